@@ -12,8 +12,9 @@ from lz_api.spec import Evaluation, Network, Pool, Resources, SelfPlay, Spec, St
 MIB = 2**20
 
 # Samples, blocks and filters. So a longer run or a faster machine ends with a larger network.
-STAGES = [(250_000, 4, 48), (1_200_000, 6, 64), (8_000_000, 8, 96)]
-ACCELERATOR_STAGES = [(40_000_000, 10, 128), (200_000_000, 15, 192)]
+# Depth comes before width, as it takes many layers to follow a chain of stones.
+STAGES = [(150_000, 8, 32), (1_200_000, 10, 48), (8_000_000, 14, 64)]
+ACCELERATOR_STAGES = [(40_000_000, 14, 128), (200_000_000, 20, 192)]
 
 # These are not recorded, as a GPU can be added to a live run. A change to them restarts such pods.
 CORES_FOR_A_GPU = {"selfPlay": 3, "evaluation": 1}  # the smallest GPU nodes have four
@@ -23,7 +24,7 @@ MEMORY_FOR_A_GPU = 4096 * MIB
 def defaults_for(spec: Spec) -> Json:
     points = spec.game.board_size**2
     on_accelerator = any(entry.type != "cpu" for entry in spec.training.accelerators)
-    first = _first_network(spec.game.board_size)
+    first = _first_network(spec.game.board_size, on_accelerator)
     choices: Json = {
         "network": first,
         "selfPlay": {"simulations": 16},
@@ -31,7 +32,7 @@ def defaults_for(spec: Spec) -> Json:
         "training": {
             "batchSize": 512 if on_accelerator else 128,
             "learningRate": 0.011,
-            "growth": [] if spec.network.model_fields_set else _growth(first, on_accelerator),
+            "growth": [] if spec.network.model_fields_set else _growth(on_accelerator),
             "sampleReuse": 4.0,
             "minPositions": 2000,
         },
@@ -87,20 +88,20 @@ def resolve(spec: Spec, defaults: Json, for_one_machine: bool = False) -> Spec:
     return Spec.model_validate(merged(defaults, given))
 
 
-def _first_network(board_size: int) -> Json:
-    # A stone's influence has to cross the board: each block adds two points of reach.
-    if board_size <= 9:
+def _first_network(board_size: int, on_accelerator: bool) -> Json:
+    # A stone's influence has to cross the board: each block adds two points of reach. On CPUs,
+    # a large board's first games matter more than that.
+    if board_size <= 9 or not on_accelerator:
         return {"blocks": 4, "filters": 32}
     if board_size <= 13:
         return {"blocks": 5, "filters": 48}
     return {"blocks": 6, "filters": 64}
 
 
-def _growth(first: Json, on_accelerator: bool) -> list[Json]:
+def _growth(on_accelerator: bool) -> list[Json]:
     return [
         {"samples": samples, "blocks": blocks, "filters": filters}
         for samples, blocks, filters in STAGES + (ACCELERATOR_STAGES if on_accelerator else [])
-        if filters > first["filters"]
     ]
 
 

@@ -11,8 +11,8 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from lz_workloads.go.board import EMPTY, Board, is_worth_playing
-from lz_workloads.go.geometry import MAX_POINTS, image
+from lz_workloads.go.board import BLACK, EMPTY, WHITE, Board, is_worth_playing
+from lz_workloads.go.geometry import MAX_POINTS, image, neighbours
 from lz_workloads.go.scoring import NOBODY
 from lz_workloads.jit import (
     Array,
@@ -133,8 +133,21 @@ def expand(tree: Tree, index: int) -> None:
 
 @borrowing
 def pass_is_timely(board: Board) -> bool:
-    """An untrained network that may pass early learns to lose on komi, and little else."""
-    return board.passes > 0 or board.turn >= board.points // 2
+    """A young network that may pass while the borders are open learns little from its games."""
+    return board.passes > 0 or (board.turn >= board.points // 2 and _borders_are_closed(board))
+
+
+@borrowing
+def _borders_are_closed(board: Board) -> bool:
+    """But for a line's length of empty points between the colours, which leaves room for sekis."""
+    gaps = 0
+    for point in range(board.points):
+        touches_black = touches_white = False
+        for beside in neighbours(board.width, point):
+            touches_black |= board.stones[beside] == BLACK
+            touches_white |= board.stones[beside] == WHITE
+        gaps += (board.stones[point] == EMPTY) & touches_black & touches_white
+    return gaps <= board.width
 
 
 @borrowing
