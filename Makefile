@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+XLA := .venv-xla/installed
 PEERS := .venv-peers/installed
 
-.PHONY: run install test test-cluster lint generate images bench
+.PHONY: run install test test-xla test-cluster lint generate images bench
 
 run: $(INSTALLED)
 	$(BIN)/lz run examples/9x9-cpu.yaml
@@ -13,6 +14,9 @@ install: $(INSTALLED)
 test: $(INSTALLED)
 	tools/install-engines
 	$(BIN)/pytest --ignore tests/cluster
+
+test-xla: $(XLA)
+	.venv-xla/bin/pytest tests/xla
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest tests/cluster
@@ -38,6 +42,13 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0 $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
 	$(BIN)/pip install --quiet --editable '.[operator,workloads,dev]'
+	touch $@
+
+# conda-forge has this torch without CUDA.
+$(XLA): pyproject.toml
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-xla -c conda-forge \
+		python=3.11 pip 'pytorch=2.9.1=cpu*'
+	.venv-xla/bin/pip install --quiet torch_xla==2.9.0 pytest hypothesis --editable '.[workloads]'
 	touch $@
 
 $(PEERS): benchmarks/peers/requirements.txt

@@ -3,8 +3,9 @@ FROM ${BASE}
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 # pip's usual torch has CUDA. An index of CPU builds makes the image several gigabytes smaller.
-ARG TORCH_INDEX=""
-RUN pip install torch==2.13.0 ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
+ARG TORCH_INDEX="" TORCH=2.13.0 XLA=""
+RUN pip install "torch==$TORCH" ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
+RUN if [ -n "$XLA" ]; then pip install "torch_xla[tpu]==$XLA"; fi
 
 # Dependencies have a layer of their own, so that an edit to the source does not fetch them again.
 COPY pyproject.toml images/requirements.py /src/

@@ -7,16 +7,17 @@ a live run as it was. What the user writes always wins over them.
 import math
 
 from lz_api.schema import Json, cores, gibibytes, merged
-from lz_api.spec import Evaluation, Network, Pool, Resources, SelfPlay, Spec, Stage
+from lz_api.spec import Network, Placed, Resources, Spec, Stage
 
 MIB = 2**20
 
 # Samples, blocks and filters. So a longer run or a faster machine ends with a larger network.
 # Depth comes before width, as it takes many layers to follow a chain of stones.
-STAGES = [(150_000, 8, 32), (1_200_000, 10, 48), (8_000_000, 14, 64)]
+STAGES = [(150_000, 8, 32), (2_000_000, 10, 48), (8_000_000, 14, 64)]
 ACCELERATOR_STAGES = [(40_000_000, 14, 128), (200_000_000, 20, 192)]
 
-# These are not recorded, as a GPU can be added to a live run. A change to them restarts such pods.
+# These serve a TPU too. They are not recorded, as one can be added to a live run, so a change to
+# them restarts such pods.
 CORES_FOR_A_GPU = {"selfPlay": 3, "evaluation": 1}  # the smallest GPU nodes have four
 MEMORY_FOR_A_GPU = 4096 * MIB
 
@@ -66,9 +67,9 @@ def resolve(spec: Spec, defaults: Json, for_one_machine: bool = False) -> Spec:
     """The spec with every field that the user left out filled in."""
     defaults = merged(defaults_for(spec), defaults)  # an earlier release recorded fewer
 
-    def requests(pods: SelfPlay | Pool | Evaluation, role: str) -> Json:
-        has_gpu = not for_one_machine and pods.accelerator and pods.accelerator.type == "gpu"
-        default = _requests(CORES_FOR_A_GPU[role], MEMORY_FOR_A_GPU) if has_gpu else defaults[role]
+    def requests(pods: Placed, role: str) -> Json:
+        has_one = not for_one_machine and pods.accelerator and pods.accelerator.devices
+        default = _requests(CORES_FOR_A_GPU[role], MEMORY_FOR_A_GPU) if has_one else defaults[role]
         return _within_limits(pods.resources, default)
 
     given = spec.to_json(only_given=True)

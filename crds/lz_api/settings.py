@@ -24,6 +24,7 @@ from lz_api.spec import (
 )
 
 SETTINGS_VARIABLE = "LZ_SETTINGS"
+XLA_VARIABLE = "LZ_XLA"  # set where a role is to compute through XLA
 STORE_PORT = 7070
 EXIT_INTERRUPTED = 143
 """How a trainer exits when it was asked to stop before the run's end. This is not a failure."""

@@ -17,6 +17,7 @@ from lz_workloads.replay import window
 from lz_workloads.replay.intake import check
 from lz_workloads.search.forest import evaluate_leaves
 from lz_workloads.selfplay.games import advance_games, collect_finished, new_games
+from lz_workloads.training.device import Device
 from lz_workloads.training.learner import Learner
 from lz_workloads.training.objective import to_samples
 from tests.workloads.boards import rules
@@ -29,7 +30,7 @@ def trained(spoil):
     """The network, and its policy's loss on recent positions as they were really played."""
     seed_compiled_code(0)
     torch.set_num_threads(1)
-    learner = Learner(Fabric(accelerator="cpu"), UNTRAINED, 0.005, seed=0)
+    learner = Learner(Device(Fabric(accelerator="cpu")), UNTRAINED, 0.005, seed=0)
     games, recent, weights = new_games(32, RULES, 16), window.new_window(10**5, 6), UNTRAINED
     for _ in range(8):
         evaluator = exact_evaluator(weights.valuing_the_margin(), 32)
@@ -41,7 +42,7 @@ def trained(spoil):
         for step in range(learner.step, learner.step + 60):
             samples = to_samples(spoil(window.sample(recent, 6000, 64, step)), torch.device("cpu"))
             learner.learn(samples)
-        weights = learner.averaged_weights([samples])
+        weights = learner.averaged_weights(samples)
     unspoilt = to_samples(window.sample(recent, 2000, 512, seed=0), torch.device("cpu"))
     return weights, learner.test(unspoilt)["policy"]
 

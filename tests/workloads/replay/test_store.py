@@ -8,7 +8,7 @@ import pytest
 from lz_api import UserError
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
-from lz_api.spec import Prices
+from lz_api.spec import Network, Prices
 from lz_workloads.formats.records import seal
 from lz_workloads.network.weights import initial_weights
 from lz_workloads.replay.client import StoreError
@@ -142,6 +142,21 @@ def test_another_run_gets_the_store_only_by_asking_and_only_in_the_same_shape(ri
         open_as(reuse=True, seed=4)
     open_as(reuse=True)
     open_as(reuse=False)
+
+
+def test_a_run_that_leaves_the_network_to_the_recipe_takes_over_from_an_older_recipe(rig):
+    def open_as(uid, filters, default_filters):
+        defaults = {"network": {"blocks": 1, "filters": default_filters}}
+        changes = {"uid": uid, "network": Network(blocks=1, filters=filters), "defaults": defaults}
+        identity = rig.settings.identity.model_copy(update=changes)
+        Store(rig.settings.model_copy(update={"identity": identity, "reuse_volume": True})).close()
+
+    open_as("old", 16, 16)
+    with pytest.raises(UserError, match="filters is 16, not 4"):
+        open_as("new", 4, 8)
+    with pytest.raises(UserError, match="filters is 16, not 32"):
+        open_as("new", 32, 32)
+    open_as("new", 8, 8)
 
 
 def test_a_store_from_a_newer_release_is_refused(rig):

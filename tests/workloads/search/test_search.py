@@ -31,6 +31,13 @@ BLACK_AHEAD = """
     . . X O .
     . . X O .
 """
+OPEN_BORDERS = """
+    X . O . X
+    X . O . X
+    X . O . X
+    . . . . .
+    . . . . .
+"""
 
 
 def counts_stones(planes):
@@ -66,6 +73,16 @@ def test_search_finds_the_capture(considered):
     tree = search(forest_with(WHITE_IN_ATARI), counts_stones, 300, considered)
     assert move_of(tree) == at("D3")
     assert tree.nodes[0].visits == 301
+
+
+@pytest.mark.parametrize(("picture", "is_timely"), [(BLACK_AHEAD, True), (OPEN_BORDERS, False)])
+def test_nobody_passes_unasked_while_the_borders_are_open(picture, is_timely):
+    (state,) = new_forest(1, 5, 1, 1.0).searches
+    board_of(picture, board=state.root)
+    for turn, expected in [(11, False), (12, is_timely)]:
+        state.root.turn = turn
+        begin(state, 1, 0)
+        assert state.may_pass == expected
 
 
 @pytest.mark.parametrize(("komi", "passes"), [(0.5, True), (7.5, False)])

@@ -5,6 +5,7 @@ from lightning_fabric import Fabric
 from lz_api.spec import Stage
 from lz_workloads.network.weights import initial_weights
 from lz_workloads.training import checkpoint
+from lz_workloads.training.device import Device
 from lz_workloads.training.growth import grown_if_due
 from lz_workloads.training.learner import Learner
 from tests.workloads.networks import positions
@@ -15,7 +16,7 @@ STAGES = [Stage(samples=640, blocks=2, filters=8), Stage(samples=1280, blocks=1,
 @pytest.fixture
 def small(learn):
     torch.set_num_threads(1)
-    learner = Learner(Fabric(accelerator="cpu"), initial_weights(5, 1, 8, 0), 0.01, 0)
+    learner = Learner(Device(Fabric(accelerator="cpu")), initial_weights(5, 1, 8, 0), 0.01, 0)
     learn(learner, 20)
     return learner
 

@@ -16,6 +16,7 @@ from lz_workloads.pacer import Pacer
 from lz_workloads.replay import window
 from lz_workloads.replay.intake import check
 from lz_workloads.training import checkpoint
+from lz_workloads.training.device import Device
 from lz_workloads.training.growth import grown_if_due
 from lz_workloads.training.learner import Learner
 from lz_workloads.training.objective import LOSS_WEIGHTS, to_samples
@@ -26,15 +27,16 @@ from tests.workloads.boards import rules
 from tests.workloads.networks import positions
 
 
-def new_learner(seed=0, precision="32-true"):
+def new_learner(seed=0, in_bf16=False):
     torch.set_num_threads(1)
-    fabric = Fabric(accelerator="cpu", precision=precision)
-    return Learner(fabric, initial_weights(5, 1, 8, seed), 0.01, seed)
+    return Learner(
+        Device(Fabric(accelerator="cpu"), in_bf16), initial_weights(5, 1, 8, seed), 0.01, seed
+    )
 
 
-@pytest.mark.parametrize("precision", ["32-true", "bf16-mixed"])
-def test_training_lowers_the_losses(learn, precision):
-    learner = new_learner(precision=precision)
+@pytest.mark.parametrize("in_bf16", [False, True])
+def test_training_lowers_the_losses(learn, in_bf16):
+    learner = new_learner(in_bf16=in_bf16)
     first, _ = learn(learner, 1), learn(learner, 200)
     learner.step = 0  # for the same batch, as batches differ in how many replies they have
     last = learn(learner, 1)
@@ -42,7 +44,7 @@ def test_training_lowers_the_losses(learn, precision):
 
 
 def test_a_trained_network_answers_a_turned_position_with_the_turned_policy(learn):
-    learner = Learner(Fabric(accelerator="cpu"), initial_weights(5, 1, 11, 0), 0.01, 0)
+    learner = Learner(Device(Fabric(accelerator="cpu")), initial_weights(5, 1, 11, 0), 0.01, 0)
     learn(learner, 15)
     learner = grown_if_due(learner, [Stage(samples=1, blocks=2, filters=35)])
     learn(learner, 15)

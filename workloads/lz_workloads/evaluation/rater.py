@@ -21,7 +21,7 @@ from lz_workloads.evaluation.referee import BrokenOff, Table, play_openings
 from lz_workloads.formats.leela_weights import read_weights
 from lz_workloads.formats.records import ID_BYTES
 from lz_workloads.gtp.client import Client, EngineFault
-from lz_workloads.network.gpus import require_gpus
+from lz_workloads.network.accelerators import require_accelerators
 from lz_workloads.network.weights import Weights
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.heartbeat import Heartbeat
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 class Rater:
     def __init__(self, settings: EvaluationSettings, stop: threading.Event) -> None:
-        require_gpus(settings.usage)
+        require_accelerators(settings.usage)
         self._settings, self._stop = settings, stop
         self._anchor = _anchor_entrant(settings)
         self._store = StoreClient(settings.store)

@@ -29,7 +29,7 @@ from lz_workloads.formats.records import seal, with_new_id
 from lz_workloads.local.precompile import precompile
 from lz_workloads.local.process import RoleProcess
 from lz_workloads.local.run import private_address, settle
-from lz_workloads.network.gpus import gpu_count
+from lz_workloads.network.accelerators import gpu_count
 from lz_workloads.pacer import Pacer
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.selfplay.player import Player
@@ -106,7 +106,8 @@ def time_selfplay(bench: Bench, usage: Usage, seconds: float) -> Json:
 
 def time_training(bench: Bench, usage: Usage, seconds: float) -> Json:
     """The trainer, never short of games, with its publishing and its checkpoints."""
-    from lz_workloads.training.trainer import Trainer, launch, precision_of
+    from lz_workloads.training.launch import launch
+    from lz_workloads.training.trainer import Action, Trainer
 
     bench.store.add_records(_records(bench.spec))
     usage = usage.model_copy(update={"accelerators": {"gpu": 1} if gpu_count() else {}})
@@ -114,16 +115,22 @@ def time_training(bench: Bench, usage: Usage, seconds: float) -> Json:
     settings = settings.model_copy(
         update={"sample_reuse": float("inf"), "min_positions": 1, "growth": []}
     )
-    trainer = Trainer(settings, launch(settings), threading.Event())
+    device = launch(settings)
+    trainer = Trainer(settings, device, threading.Event())
     trainer.pacer = Pacer(share=0)  # only a run's start has a flurry of networks
+
+    def take_a_step() -> None:
+        while trainer.take_a_turn() != Action.LEARN:
+            pass
+
     for _ in range(WARM_UP_STEPS):
-        trainer.take_a_turn()
+        take_a_step()
     waited_before, started = trainer.feed.waited_seconds, time.perf_counter()
-    steps = _per_second(trainer.take_a_turn, seconds)
+    steps = _per_second(take_a_step, seconds)
     elapsed = time.perf_counter() - started
     return {
         "device": settings.device,
-        "precision": precision_of(settings),
+        "precision": "bf16" if device.in_bf16 else "fp32",
         "threads": usage.threads,
         "batchSize": settings.batch_size,
         "seconds": elapsed,

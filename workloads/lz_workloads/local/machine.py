@@ -8,7 +8,7 @@ import psutil
 
 from lz_api.pricing import Usage
 from lz_api.spec import Resources, Spec
-from lz_workloads.network.gpus import gpu_count
+from lz_workloads.network.accelerators import gpu_count
 
 CONTAINER_MEMORY_LIMITS = [
     Path("/sys/fs/cgroup/memory.max"),

@@ -7,8 +7,8 @@ import numpy as np
 from lz_api.spec import Precision
 from lz_workloads.go.planes import random_positions
 from lz_workloads.jit import Array
+from lz_workloads.network.accelerators import gpu_count, uses_xla
 from lz_workloads.network.evaluator import Answers, Backend, Evaluator
-from lz_workloads.network.gpus import gpu_count
 from lz_workloads.network.on_cpu import CpuBackend
 from lz_workloads.network.weights import Weights
 
@@ -59,6 +59,10 @@ def errors(actual: Answers, expected: Answers) -> tuple[float, float]:
 
 
 def _backend(weights: Weights, samples: Array) -> Backend:
+    if uses_xla():
+        from lz_workloads.network.on_xla import XlaBackend
+
+        return XlaBackend(weights, samples, "xla")
     if not gpu_count():
         return CpuBackend(weights, samples)
     from lz_workloads.network.on_torch import TorchBackend

@@ -87,8 +87,8 @@ class Network(nn.Module):
         return Outputs(logits, value.tanh(), 2 * value, utility.tanh(), plane, hidden, further)
 
     def folded(self) -> "Network":
-        """A copy for inference, with no batch norm left."""
-        network = copy.deepcopy(self).eval().requires_grad_(False)
+        """A copy for inference, on the CPU, with no batch norm left."""
+        network = copy.deepcopy(self).cpu().eval().requires_grad_(False)
         for module in list(network.modules()):
             if isinstance(module, Convolution):
                 module.fold()
@@ -102,6 +102,18 @@ class Network(nn.Module):
             for module in (*plain.tower, *heads, plain.utility_linear)
         )
         return replace(Weights.of(layers, self.value_is_for_black), utility_linear=utility)
+
+
+def as_row(parameter: Tensor) -> Tensor:
+    """Flat, with a kernel's channels last, which is how CPUs and GPUs keep it."""
+    return (parameter.movedim(1, -1) if parameter.ndim == 4 else parameter).flatten()
+
+
+def shaped_as(parameter: Tensor, row: Tensor) -> Tensor:
+    if parameter.ndim != 4:
+        return row.view(parameter.shape)
+    outputs, inputs, height, width = parameter.shape
+    return row.view(outputs, height, width, inputs).movedim(-1, 1)
 
 
 def _at_each_point(tower: Tensor, heads: Sequence[Any]) -> list[Tensor]:

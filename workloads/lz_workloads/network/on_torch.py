@@ -17,54 +17,57 @@ from lz_workloads.network.evaluator import Answers, Evaluator, for_the_mover
 from lz_workloads.network.module import Network
 from lz_workloads.network.weights import Weights
 
-TYPES = {"fp16": torch.float16, "fp32": torch.float32}
+TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32}
 WARM_UP_BATCHES = 3  # cuDNN picks its kernels in these, which it cannot do during a capture
 
 
 class TorchBackend:
+    half = "fp16"
+
     def __init__(self, weights: Weights, samples: Array, device: str) -> None:
-        self.precisions = list(TYPES)
+        self.precisions = [self.half, "fp32"]
         self._weights, self._samples, self._device = weights, samples, torch.device(device)
         torch.backends.cudnn.benchmark = True
         torch.backends.cudnn.allow_tf32 = False  # or fp32 would be no more exact than fp16
 
     def exact_answers(self) -> Answers:
         network, samples = self._network("fp32"), self._samples
-        return _TorchEvaluator(network, len(samples), self._device, as_graph=False)(samples)
+        return self._evaluator(network, len(samples), as_graph=False)(samples)
 
     def evaluators(self, precision: str, batch_size: int, count: int) -> list[Evaluator]:
         # A capture needs the GPU to itself, which only the main thread can see to.
         is_alone = threading.current_thread() is threading.main_thread()
         network, as_graph = self._network(precision), is_alone and self._device.type == "cuda"
-        return [_TorchEvaluator(network, batch_size, self._device, as_graph) for _ in range(count)]
+        return [self._evaluator(network, batch_size, as_graph) for _ in range(count)]
 
     def _network(self, precision: str) -> Network:
         return Network(self._weights).folded().to(self._device, TYPES[precision])
 
+    def _runner(self, network: Network, planes: Tensor, answers: Tensor) -> Callable[[], object]:
+        return lambda: answers.copy_(forward(network, planes.to(self._device)))
 
-class _TorchEvaluator:
-    def __init__(
-        self, network: Network, batch_size: int, device: torch.device, as_graph: bool
-    ) -> None:
+    def _evaluator(self, network: Network, batch_size: int, as_graph: bool) -> Evaluator:
         points = network.size**2
-        self._network = network  # a graph does not keep the weights that it reads alive
-        planes = torch.zeros((batch_size, points, PLANES), dtype=torch.uint8, pin_memory=as_graph)
-        answers = torch.zeros((batch_size, points + 2), pin_memory=as_graph)
-        self._planes, self._answers = planes.numpy(), answers.numpy()
-        self._run: Callable[[], object] = (
-            _Captured(partial(_forward, network), planes, answers)
+        source = torch.zeros((batch_size, points, PLANES), dtype=torch.uint8, pin_memory=as_graph)
+        target = torch.zeros((batch_size, points + 2), pin_memory=as_graph)
+        questions, answers = source.numpy(), target.numpy()
+        run = (
+            _Captured(partial(forward, network), source, target)
             if as_graph
-            else lambda: answers.copy_(_forward(network, planes.to(device)))
+            else self._runner(network, source, target)
         )
 
-    def __call__(self, planes: Array) -> Answers:
-        self._planes[:] = planes
-        self._run()
-        logits, values = self._answers[:, :-1], self._answers[:, -1]
-        return logits, for_the_mover(values, planes, self._network.value_is_for_black)
+        # It keeps the network alive, which a graph that reads its weights does not.
+        def evaluate(planes: Array) -> Answers:
+            questions[:] = planes
+            run()
+            values = for_the_mover(answers[:, -1], planes, network.value_is_for_black)
+            return answers[:, :-1], values
+
+        return evaluate
 
 
-def _forward(network: Network, planes: Tensor) -> Tensor:
+def forward(network: Network, planes: Tensor) -> Tensor:
     outputs = network(planes)
     return torch.column_stack([outputs.logits, outputs.values]).float()
 

@@ -56,8 +56,8 @@ class _Fused(torch.autograd.Function):
         ctx: Any, signal: Tensor, gain: Tensor, shift: Tensor, epsilon: float, skip: Tensor | None
     ) -> Tensor:
         lines, result = _lines(signal), torch.empty_like(signal)
-        ctx.mean, variance = _moments(lines, len(gain))
-        ctx.spread = np.sqrt(variance + epsilon)
+        ctx.mean, square = _mean_over_ranks(*_moments(lines, len(gain)))
+        ctx.spread = np.sqrt(np.maximum(square - ctx.mean * ctx.mean, 0) + epsilon)
         ctx.scale, ctx.has_skip = gain.numpy(force=True) / ctx.spread, skip is not None
         offset = shift.numpy(force=True) - ctx.mean * ctx.scale
         _activate(lines, ctx.scale, offset, None if skip is None else _lines(skip), _lines(result))
@@ -73,12 +73,21 @@ class _Fused(torch.autograd.Function):
         )
         to_gain = (products - ctx.mean * to_shift) / ctx.spread
         count = signal.numel() // len(ctx.mean)
-        slope = -ctx.scale * to_gain / (ctx.spread * count)
-        offset = -ctx.scale * to_shift / count - slope * ctx.mean
+        all_to_gain, all_to_shift = _mean_over_ranks(to_gain, to_shift)
+        slope = -ctx.scale * all_to_gain / (ctx.spread * count)
+        offset = -ctx.scale * all_to_shift / count - slope * ctx.mean
         # Nothing needs the signal again, and its memory is in the cache.
         _turn_into_gradient(lines, slope, offset, _lines(passed), ctx.scale)
         to_parameters = (torch.from_numpy(sums.astype(np.float32)) for sums in (to_gain, to_shift))
         return signal.detach(), *to_parameters, None, passed if ctx.has_skip else None
+
+
+def _mean_over_ranks(*own: Array) -> Array:
+    means = np.stack(own)
+    if torch.distributed.is_initialized():
+        means /= torch.distributed.get_world_size()
+        torch.distributed.all_reduce(torch.from_numpy(means))
+    return means
 
 
 def _lines(tensor: Tensor) -> Array:
@@ -97,8 +106,7 @@ def _moments(lines: Array, channels: int) -> tuple[Array, Array]:
             sums[column] += value
             squares[column] += value * value
     count = lines.size // channels
-    mean = _by_channel(sums, channels) / count
-    return mean, np.maximum(_by_channel(squares, channels) / count - mean * mean, 0)
+    return _by_channel(sums, channels) / count, _by_channel(squares, channels) / count
 
 
 @compiled

@@ -12,6 +12,7 @@ import grpc
 from lz_api import UserError
 from lz_api.protocol import CHANNEL_OPTIONS, PIECE_BYTES
 from lz_api.protocol import replay_pb2 as pb
+from lz_api.protocol.keys import TLS_OPTIONS, Keys
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
 
 CALL_SECONDS = 30
@@ -33,8 +34,13 @@ class StoreError(UserError):
 
 
 class StoreClient:
-    def __init__(self, address: str, patience_seconds: float = math.inf) -> None:
-        self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+    def __init__(
+        self, address: str, patience_seconds: float = math.inf, keys: Keys | None = None
+    ) -> None:
+        if keys := keys or Keys.of_this_pod():
+            self._channel = grpc.secure_channel(address, keys.for_a_client(), TLS_OPTIONS)
+        else:
+            self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
         self._stub, self._patience_seconds = ReplayStub(self._channel), patience_seconds
 
     def close(self) -> None:

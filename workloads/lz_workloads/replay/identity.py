@@ -34,6 +34,11 @@ def read_identity(folder: Path) -> Identity | None:
 
 
 def require_same_shape(stored: Identity, wanted: Identity, folder: Path) -> None:
+    has, wants = stored.network, wanted.network
+    is_as_large = has.blocks >= wants.blocks and has.filters >= wants.filters
+    # The default differs by release and by hardware, and a larger network is as good as grown.
+    if is_as_large and _has_the_default_network(stored) and _has_the_default_network(wanted):
+        stored = stored.model_copy(update={"network": wants})
     old, new = _fixed_fields(stored), _fixed_fields(wanted)
     if changes := [
         f"{path} is {old[path]}, not {new[path]}" for path in old if old[path] != new[path]
@@ -56,6 +61,10 @@ def claim(folder: Path, identity: Identity, reuse: bool) -> None:
         stream.write(
             json.dumps({"format": FORMAT_VERSION, **identity.to_json()}, indent=2).encode()
         )
+
+
+def _has_the_default_network(identity: Identity) -> bool:
+    return identity.network.to_json() == identity.defaults.get("network")
 
 
 def _fixed_fields(identity: Identity) -> dict[str, object]:

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from lz_api import UserError
 from lz_api.protocol import PIECE_BYTES, SERVER_OPTIONS
 from lz_api.protocol import replay_pb2 as pb
+from lz_api.protocol.keys import Keys
 from lz_api.protocol.replay_pb2_grpc import ReplayServicer, add_ReplayServicer_to_server
 from lz_api.settings import ReplaySettings
 from lz_workloads.replay.batch import to_message
@@ -96,7 +97,10 @@ def serve(settings: ReplaySettings, stop: threading.Event) -> None:
     with closing(Store(settings)) as store, ThreadPoolExecutor(THREADS) as pool:
         server = grpc.server(pool, options=SERVER_OPTIONS)
         add_ReplayServicer_to_server(Service(store), server)
-        server.add_insecure_port(settings.listen)
+        if keys := Keys.of_this_pod():
+            server.add_secure_port(settings.listen, keys.for_the_store())
+        else:
+            server.add_insecure_port(settings.listen)
         server.start()
         log.info("serving %d games on %s", store.progress.games, settings.listen)
         try:

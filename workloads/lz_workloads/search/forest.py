@@ -101,7 +101,7 @@ def begin(search: Search, simulations: int, considered: int) -> None:
 def begin_again(search: Search, simulations: int, considered: int) -> None:
     """After a searched move. What was settled still is, and looking for more is costly."""
     search.simulations, search.considered = simulations, considered
-    search.may_pass = pass_is_timely(search.root)
+    search.may_pass = pass_is_timely(search, search.root)
     search.node_count = search.edge_count = 0
     search.awaits_network = False
 

@@ -114,7 +114,7 @@ def expand(tree: Tree, index: int) -> None:
     for edge in open_points:
         edges[end].move = edge.move
         end += is_worth_playing(board, edge.move)
-    if end == first or (search.may_pass if index == ROOT else pass_is_timely(board)):
+    if end == first or (search.may_pass if index == ROOT else pass_is_timely(search, board)):
         edges[end].move = board.points
         end += 1
     node.first_edge, node.edge_count, search.edge_count = first, end - first, end
@@ -132,13 +132,14 @@ def expand(tree: Tree, index: int) -> None:
 
 
 @borrowing
-def pass_is_timely(board: Board) -> bool:
+def pass_is_timely(search: Search, board: Board) -> bool:
     """A young network that may pass while the borders are open learns little from its games."""
-    return board.passes > 0 or (board.turn >= board.points // 2 and _borders_are_closed(board))
+    is_late = board.turn >= board.points // 2
+    return board.passes > 0 or (is_late and _borders_are_closed(search, board))
 
 
 @borrowing
-def _borders_are_closed(board: Board) -> bool:
+def _borders_are_closed(search: Search, board: Board) -> bool:
     """But for a line's length of empty points between the colours, which leaves room for sekis."""
     gaps = 0
     for point in range(board.points):
@@ -146,7 +147,8 @@ def _borders_are_closed(board: Board) -> bool:
         for beside in neighbours(board.width, point):
             touches_black |= board.stones[beside] == BLACK
             touches_white |= board.stones[beside] == WHITE
-        gaps += (board.stones[point] == EMPTY) & touches_black & touches_white
+        is_open = (board.stones[point] == EMPTY) & (search.settled[point] == NOBODY)
+        gaps += is_open & touches_black & touches_white
     return gaps <= board.width
 
 

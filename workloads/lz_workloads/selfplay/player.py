@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import SelfPlaySettings
 from lz_workloads.jit import Array
+from lz_workloads.network.accelerators import gpu_count, uses_xla
 from lz_workloads.network.choice import best_evaluators, random_samples
 from lz_workloads.network.evaluator import Evaluator
-from lz_workloads.network.gpus import gpu_count
 from lz_workloads.network.weights import Weights
 from lz_workloads.search.cache import forget
 from lz_workloads.search.forest import evaluate_leaves
@@ -34,7 +34,7 @@ MOST_EDGES = 20_000_000  # 240 MB of trees for each core
 
 
 def lane_layout(settings: SelfPlaySettings, on_gpu: bool) -> tuple[int, int]:
-    """The number of lanes, and the games in each."""
+    """The number of lanes, and the games in each. A TPU is fed as a GPU is."""
     cores, points = settings.usage.threads, settings.game.board_size**2
     lanes = min(MOST_GPU_LANES, LANES_PER_CORE_ON_A_GPU * cores) if on_gpu else cores
     wanted = (GPU_BATCH_POINTS if on_gpu else CPU_BATCH_POINTS) // points
@@ -45,7 +45,7 @@ def lane_layout(settings: SelfPlaySettings, on_gpu: bool) -> tuple[int, int]:
 class Player:
     def __init__(self, settings: SelfPlaySettings, weights: Weights, generation: int) -> None:
         self._settings, self._rounds = settings, 0
-        lanes, self.batch_size = lane_layout(settings, on_gpu=gpu_count() > 0)
+        lanes, self.batch_size = lane_layout(settings, on_gpu=uses_xla() or gpu_count() > 0)
         self._lanes = [
             new_games(
                 self.batch_size,

@@ -11,7 +11,7 @@ from lz_api.protocol import MAX_UPLOAD_BYTES
 from lz_api.protocol.replay_pb2 import Progress, Record
 from lz_api.settings import SelfPlaySettings
 from lz_workloads.formats.records import seal
-from lz_workloads.network.gpus import require_gpus
+from lz_workloads.network.accelerators import require_accelerators
 from lz_workloads.network.weights import Weights
 from lz_workloads.pacer import Pacer
 from lz_workloads.replay.client import StoreClient
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(self, settings: SelfPlaySettings) -> None:
-        require_gpus(settings.usage)
+        require_accelerators(settings.usage)
         self._store = StoreClient(settings.store)
         self._newest = generation, weights = self._fetch(_due(self._store.progress()))
         self.player = Player(settings, weights, generation)

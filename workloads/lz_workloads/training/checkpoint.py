@@ -43,7 +43,7 @@ def restored(learner: Learner, content: bytes) -> Learner:
     learner.seed, learner.share_done = int(tensors["seed"]), float(tensors["share_done"])
 
     sections: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    for key, tensor in tensors.items():
+    for key, tensor in sorted(tensors.items()):  # the same order on every rank
         section, _, rest = key.partition("/")
         sections[section][rest] = tensor
     learner.objective.load_state_dict(sections["objective"])
@@ -55,6 +55,9 @@ def restored(learner: Learner, content: bytes) -> Learner:
             name, _, key = path.partition("/")
             parameter = parameters[name]
             # Fused optimisers need each state in its parameter's memory layout.
-            state = torch.empty_like(parameter).copy_(tensor) if tensor.ndim else tensor
-            optimiser.state[parameter][key] = state.to(parameter.device)
+            if tensor.ndim:
+                tensor = torch.empty_like(parameter).copy_(tensor)
+            elif optimiser.defaults["fused"]:  # and their count of steps on the device
+                tensor = tensor.to(parameter.device)
+            optimiser.state[parameter][key] = tensor
     return learner

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from lz_workloads.network.module import as_row, shaped_as
+
 MOMENTUM = 0.9
 NEWTON_SCHULZ_STEPS = 3  # five are more exact, and learn no faster
 NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.7750, 2.0315
@@ -33,19 +35,14 @@ class Muon(torch.optim.Optimizer):
             updates = _orthogonalised(directions.to(self._dtype)).float()
             for kernel, update in zip(group["params"], updates, strict=True):
                 kernel.mul_(1 - group["lr"] * group["weight_decay"])
-                _as_matrix(kernel).sub_(update, alpha=group["lr"] * size)
+                kernel.sub_(shaped_as(kernel, update), alpha=group["lr"] * size)
 
     def _direction(self, kernel: Tensor) -> Tensor:
         assert kernel.grad is not None
         if not self.state[kernel]:
             self.state[kernel]["momentum"] = torch.zeros_like(kernel)
         momentum = self.state[kernel]["momentum"].lerp_(kernel.grad, 1 - MOMENTUM)
-        return _as_matrix(kernel.grad.lerp(momentum, MOMENTUM))
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    """A view of a channels-last kernel, with a row for each output."""
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+        return as_row(kernel.grad.lerp(momentum, MOMENTUM)).view(len(kernel), -1)
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

@@ -64,28 +64,30 @@ class Objective(nn.Module):
     def forward(self, samples: Samples) -> dict[str, Tensor]:
         """Each loss, under the names of `LOSS_WEIGHTS`."""
         outputs = self.network(samples.planes, self.at_each_point)
-        ownership, reply, soft = outputs.further[0].flatten(2).unbind(1)
-        margin, reply_pass, soft_pass = self.for_the_board(outputs.value_hidden).unbind(-1)
+        ownership, reply, soft = outputs.further[0].float().flatten(2).unbind(1)
+        margin, reply_pass, soft_pass = self.for_the_board(outputs.value_hidden).float().unbind(-1)
         is_scored, margins = ~samples.margins.isnan(), samples.margins.nan_to_num()
         scale, middle = self.plane_scale_and_middle
         ownership_loss = partial(
             functional.binary_cross_entropy_with_logits,
             target=(samples.ownership + 1) / 2,
-            weight=is_scored.unsqueeze(1),
+            weight=is_scored.unsqueeze(1).float(),
         )
         return {
-            "policy": _policy_loss(outputs.logits, samples.policies),
+            "policy": _policy_loss(outputs.logits.float(), samples.policies),
             "value": functional.mse_loss(outputs.utilities, samples.values),
             "win": functional.binary_cross_entropy_with_logits(
                 outputs.value_logits, (samples.results + 1) / 2
             ),
             "ownership": ownership_loss(2 * ownership),
-            "plane": ownership_loss(scale * (outputs.value_plane - middle)),
+            "plane": ownership_loss(scale * (outputs.value_plane.float() - middle)),
             "reply": _policy_loss(torch.column_stack([reply, reply_pass]), samples.replies),
             "soft": _policy_loss(
                 torch.column_stack([soft, soft_pass]), samples.policies / SOFT_TEMPERATURE
             ),
-            "margin": functional.huber_loss(margin * is_scored, margins / (2 * self.network.size)),
+            "margin": functional.smooth_l1_loss(
+                margin * is_scored, margins / (2 * self.network.size)
+            ),
         }
 
 

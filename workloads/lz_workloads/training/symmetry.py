@@ -17,6 +17,7 @@ from torch import Tensor
 from lz_workloads.go.geometry import SYMMETRIES, symmetry_images
 from lz_workloads.go.planes import PLANES
 from lz_workloads.jit import Array
+from lz_workloads.network.module import as_row, shaped_as
 from lz_workloads.training.objective import Objective
 
 SIDES, CORNERS = [1, 3, 5, 7], [0, 2, 6, 8]  # of a 3x3 kernel
@@ -25,30 +26,27 @@ CORNERS_EVERY = 4  # fours
 
 
 class Ties:
-    """Makes tied weights equal, and keeps them so by giving them equal gradients.
+    """Makes tied weights equal, and keeps them so by giving them equal gradients."""
 
-    It gives the objective its gradients, as views of one tensor that a few operations can treat.
-    """
-
-    def __init__(self, objective: Objective) -> None:
-        images, parameters = _images_by_axis(objective), list(objective.parameters())
-        places = torch.arange(sum(map(torch.numel, parameters)), device=parameters[0].device)
-        self.gradients = torch.zeros_like(places, dtype=torch.float32)
-        self._leaders, start = places.clone(), 0
-        for parameter in parameters:
-            part = parameter.shape, parameter.stride(), start
-            parameter.grad = self.gradients.as_strided(*part)
+    def __init__(self, objective: Objective, place: torch.device) -> None:
+        """Takes an objective that is still on the CPU, and is bound for `place`."""
+        images, leaders_of_all, start = _images_by_axis(objective), [], 0
+        for parameter in objective.parameters():
+            leaders = places = shaped_as(parameter, torch.arange(parameter.numel()))
             if parameter in images:
-                leaders = torch.from_numpy(_leaders(images[parameter])).view(parameter.shape)
-                leaders = leaders.to(parameter.device)
-                parameter.data.copy_(parameter.data.take(leaders))
-                self._leaders.as_strided(*part).copy_(places.as_strided(*part).take(leaders))
+                indices = torch.from_numpy(_leaders(images[parameter])).view(parameter.shape)
+                parameter.data.copy_(parameter.data.take(indices))
+                leaders = places.take(indices)
+            leaders_of_all.append(start + as_row(leaders))
             start += parameter.numel()
-        self._group_sizes = torch.bincount(self._leaders)[self._leaders].float()
+        leaders = torch.cat(leaders_of_all)
+        self._group_sizes = torch.bincount(leaders)[leaders].float().to(place)
+        self._leaders = leaders.to(place)
 
-    def average_gradients(self) -> None:
-        totals = torch.zeros_like(self.gradients).index_add_(0, self._leaders, self.gradients)
-        torch.div(totals.index_select(0, self._leaders), self._group_sizes, out=self.gradients)
+    def averaged(self, gradients: Tensor) -> Tensor:
+        """Takes all the objective's gradients, one after the other in one row."""
+        totals = torch.zeros_like(gradients).index_add_(0, self._leaders, gradients)
+        return totals.index_select(0, self._leaders).div_(self._group_sizes)
 
 
 def _images_by_axis(objective: Objective) -> dict[Tensor, list[Array]]:

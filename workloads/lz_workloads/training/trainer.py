@@ -1,7 +1,7 @@
 """The training role: one loop for every device and any number of ranks.
 
 Each rank samples its own share of a batch. Rank 0 alone decides what happens next, and alone writes
-to the store, so all ranks take the same steps.
+to the store. All else is done by every rank, as a pass through the network needs them all.
 """
 
 import logging
@@ -12,25 +12,24 @@ from collections import Counter, deque
 from collections.abc import MutableMapping
 from contextlib import closing
 from enum import IntEnum
-from typing import cast
+from itertools import cycle, islice
 
 import torch
-from lightning_fabric import Fabric
-from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 
 from lz_api import UserError
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import TrainingSettings
-from lz_workloads.network.gpus import require_gpus
 from lz_workloads.network.weights import Weights
 from lz_workloads.pacer import Pacer
 from lz_workloads.replay.batch import from_message
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.heartbeat import Heartbeat
 from lz_workloads.training import checkpoint
+from lz_workloads.training.device import Device
 from lz_workloads.training.feed import Feed
 from lz_workloads.training.growth import grown_if_due
+from lz_workloads.training.launch import launch
 from lz_workloads.training.learner import Learner
 from lz_workloads.training.objective import Samples, to_samples
 
@@ -49,56 +48,31 @@ log = logging.getLogger(__name__)
 class Action(IntEnum):
     LEARN = 0
     WAIT = 1
-    ROLL_BACK = 2
-    FINISH = 3
-    BREAK_OFF = 4
+    PUBLISH = 2
+    ROLL_BACK = 3
+    FINISH = 4
+    BREAK_OFF = 5
 
 
 def train(settings: TrainingSettings, stop: threading.Event) -> bool:
     """True if the run has met a stop rule, and False if `stop` came first."""
-    fabric = launch(settings)
-    has_finished = Trainer(settings, fabric, stop).run()
+    device = launch(settings)
+    has_finished = Trainer(settings, device, stop).run()
     # Fabric kills a pod's first process if one that it started exits with an error.
-    return has_finished or fabric.local_rank > 0
-
-
-def launch(settings: TrainingSettings) -> Fabric:
-    require_gpus(settings.usage)
-    torch.set_num_threads(max(1, settings.usage.threads // settings.devices))
-    torch.backends.cudnn.benchmark = True
-    logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
-    fabric = Fabric(
-        accelerator=settings.device,
-        devices=settings.devices,
-        num_nodes=settings.nodes,
-        strategy="ddp" if settings.devices * settings.nodes > 1 else "auto",
-        precision="bf16-mixed" if precision_of(settings) == "bf16" else "32-true",
-        plugins=[LightningEnvironment()],  # ranks come from us, even inside SLURM or MPI
-    )
-    fabric.launch()
-    return fabric
-
-
-def precision_of(settings: TrainingSettings) -> str:
-    """Of the passes through the network. Weights and optimisers are always in fp32."""
-    is_native = (
-        torch.cuda.is_bf16_supported(including_emulation=False)
-        if settings.device == "cuda"
-        else torch.cpu._is_avx512_bf16_supported()
-    )
-    return "bf16" if is_native and settings.precision == "auto" else "fp32"
+    return has_finished or device.fabric.local_rank > 0
 
 
 class Trainer:
-    def __init__(self, settings: TrainingSettings, fabric: Fabric, stop: threading.Event) -> None:
-        self._settings, self._fabric, self._stop = settings, fabric, stop
+    def __init__(self, settings: TrainingSettings, device: Device, stop: threading.Event) -> None:
+        self._settings, self._device, self._stop = settings, device, stop
+        self._fabric = fabric = device.fabric
         self._store = StoreClient(settings.store)
         # Once the epoch is ours, no older trainer can change the checkpoint that the ranks load.
         self._epoch = self._store.begin_training() if fabric.is_global_zero else 0
         fabric.barrier()
         weights = Weights.from_bytes(self._store.newest_network()[1])
         self._size = weights.size
-        self._learner = Learner(fabric, weights, settings.learning_rate, settings.seed)
+        self._learner = Learner(device, weights, settings.learning_rate, settings.seed)
         saved = self._store.newest_checkpoint()
         self._untrained = None if saved else checkpoint.save(self._learner)
         self._resume(saved)
@@ -127,7 +101,7 @@ class Trainer:
             time.sleep(WAIT_SECONDS)
         elif action == Action.ROLL_BACK:
             self._roll_back()
-        if action >= Action.FINISH or self._publishing_is_due():
+        elif self._learner.step > self._published_step:
             self._publish()
         return action
 
@@ -136,7 +110,7 @@ class Trainer:
             self._learner = checkpoint.restored(self._learner, saved)
             log.info("resuming from the checkpoint at step %d", self._learner.step)
         learner, self._is_spoilt = self._learner, False
-        share = math.ceil(self._settings.batch_size / self._fabric.world_size)
+        share = self._device.share_of(self._settings.batch_size)
         self._recent = deque[Samples](maxlen=math.ceil(POINTS_FOR_NORM / (share * self._size**2)))
         self._published_step, self._published_at = learner.step, time.monotonic()
         self.feed = Feed(self._fetch, share, learner.step)
@@ -157,14 +131,12 @@ class Trainer:
         action, share_done = self._own_action(progress), progress.share_done
         if progress.step_limit:
             share_done = max(share_done, self._learner.step / progress.step_limit)
-        if self._fabric.world_size > 1:
-            vote = [action, share_done] if self._fabric.is_global_zero else [0, 0]
-            votes = torch.tensor([*vote, self._stop.is_set()], dtype=torch.float32)
-            totals = cast(torch.Tensor, self._fabric.all_reduce(votes, reduce_op="sum"))
-            chosen, share_done, stops = totals.tolist()
-            action = Action(max(int(chosen), Action.BREAK_OFF if stops else 0))
+        vote = (action, share_done) if self._fabric.is_global_zero else (0, 0)
+        chosen, share_done, stops = self._device.sum_over_ranks(*vote, self._stop.is_set())
         self._learner.share_done = share_done
-        return action
+        # A lone rank has weighed its own stop already.
+        is_cut_short = stops and self._fabric.world_size > 1
+        return Action.BREAK_OFF if is_cut_short else Action(int(chosen))
 
     def _own_action(self, progress: pb.Progress) -> Action:
         settings, learner = self._settings, self._learner
@@ -174,6 +146,8 @@ class Trainer:
             return Action.FINISH
         if self._stop.is_set():
             return Action.BREAK_OFF
+        if learner.step > self._published_step and self._publishing_is_due():
+            return Action.PUBLISH
         would_overfit = learner.samples >= settings.sample_reuse * progress.positions
         if progress.positions < settings.min_positions or would_overfit:
             return Action.WAIT
@@ -206,26 +180,34 @@ class Trainer:
         return time.monotonic() - self._published_at >= self._settings.publish_seconds
 
     def _publish(self) -> None:
-        step = self._learner.step
-        if step > self._published_step and self._fabric.is_global_zero and not self._is_spoilt:
-            with self.pacer.timing():
-                self._save_if_finite()
-        self._published_step, self._published_at = step, time.monotonic()
+        with self.pacer.timing():
+            self._save_if_finite()
+            self._test()
+        self._published_step, self._published_at = self._learner.step, time.monotonic()
 
     def _save_if_finite(self) -> None:
         learner, store = self._learner, self._store
-        weights = learner.averaged_weights(self._recent)
-        if not (weights.is_finite() and learner.is_finite()):
-            self._is_spoilt = True
+        batches = islice(cycle(self._recent), self._recent.maxlen)  # always of one size, for XLA
+        weights = learner.averaged_weights(Samples(*map(torch.cat, zip(*batches, strict=True))))
+        is_finite, saved = learner.is_finite() and weights.is_finite(), checkpoint.save(learner)
+        if not self._fabric.is_global_zero:
             return
-        # The checkpoint goes last: it is what counts the steps as done.
-        store.put_file(pb.NETWORK, self._epoch, learner.step, weights.to_bytes())
-        store.put_file(pb.CHECKPOINT, self._epoch, learner.step, checkpoint.save(learner))
-        log.info("published step %d", learner.step)
-        unseen = store.sample(HELD_OUT_POINTS // self._size**2, learner.step, held_out=True)
-        if unseen.movers:
+        self._is_spoilt |= not is_finite
+        if not self._is_spoilt:
+            # The checkpoint goes last: it is what counts the steps as done.
+            store.put_file(pb.NETWORK, self._epoch, learner.step, weights.to_bytes())
+            store.put_file(pb.CHECKPOINT, self._epoch, learner.step, saved)
+            log.info("published step %d", learner.step)
+
+    def _test(self) -> None:
+        learner, count = self._learner, self._device.share_of(HELD_OUT_POINTS // self._size**2)
+        unseen = self._store.sample(count, learner.sample_seed(learner.step), held_out=True)
+        if self._device.sum_over_ranks(not unseen.movers) == [0]:
             losses = learner.test(self._to_samples(unseen))
-            _blend(self._heartbeat.facts.held_out_losses, losses, HELD_OUT_SMOOTHING)
+            shares = (loss / self._fabric.world_size for loss in losses.values())
+            losses = dict(zip(losses, self._device.sum_over_ranks(*shares), strict=True))
+            if self._fabric.is_global_zero:
+                _blend(self._heartbeat.facts.held_out_losses, losses, HELD_OUT_SMOOTHING)
 
 
 def _blend(means: MutableMapping[str, float], losses: dict[str, float], share: float) -> None:
