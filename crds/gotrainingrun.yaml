@@ -106,71 +106,6 @@ spec:
                   rule: self == oldSelf
               selfPlay:
                 properties:
-                  replicas:
-                    description: Self-play pods. `lz run` fills the machine instead.
-                    maximum: 10000
-                    minimum: 0
-                    type: integer
-                    default: 2
-                  simulations:
-                    description: Simulations for each move. The default follows the run.
-                    maximum: 10000
-                    minimum: 2
-                    type: integer
-                  puct:
-                    properties:
-                      noiseWeight:
-                        description: The share of Dirichlet noise in the root's priors.
-                        maximum: 1
-                        minimum: 0
-                        type: number
-                        default: 0.25
-                      noiseConcentration:
-                        description: Shared among the legal moves. The default is 0.03 for each point
-                          of 19x19.
-                        maximum: 1000
-                        minimum: 0.1
-                        type: number
-                        default: 10.83
-                      sampledMoves:
-                        description: 'Opening moves that are drawn in proportion to their visits: a temperature
-                          of 1.'
-                        maximum: 1500
-                        minimum: 0
-                        type: integer
-                        default: 30
-                    type: object
-                    description: Search as AlphaGo Zero did, in place of Gumbel search. `{}` gives its
-                      settings.
-                  resignation:
-                    properties:
-                      playedOutShare:
-                        description: Games in which nobody may resign. The threshold is tuned on them.
-                        exclusiveMinimum: true
-                        maximum: 1
-                        type: number
-                        default: 0.1
-                        minimum: 0
-                      wrongShare:
-                        description: The share of those games whose winner would have resigned, to tune
-                          for.
-                        exclusiveMinimum: true
-                        maximum: 0.5
-                        type: number
-                        default: 0.05
-                        minimum: 0
-                    type: object
-                    description: Resign lost games, in place of finishing them cheaply. `{}` gives AlphaGo
-                      Zero's settings.
-                  precision:
-                    description: The lowest to use. `auto` allows int8, and `half` 16 bits, while the
-                      error stays small.
-                    enum:
-                    - auto
-                    - half
-                    - fp32
-                    type: string
-                    default: auto
                   accelerator:
                     properties:
                       type:
@@ -191,7 +126,8 @@ spec:
                           No model means any GPU.
                       count:
                         type: integer
-                        description: GPUs in each pod. One if left out.
+                        description: 'GPUs in each pod: one if left out. On a 2x4 TPU slice, 8 makes it
+                          one host, not two.'
                         minimum: 1
                         maximum: 16
                       topology:
@@ -259,21 +195,24 @@ spec:
                       message: a TPU needs a topology, and no other type takes one
                       rule: (self.type == 'tpu') == has(self.topology)
                     - fieldPath: .count
-                      message: 'a TPU takes no count: its topology sets the number of chips'
-                      rule: self.type != 'tpu' || !has(self.count)
+                      message: 'a TPU''s topology sets its chips: only 2x4 takes a count, of 8 for one
+                        host'
+                      rule: self.type != 'tpu' || !has(self.count) || self.count == 8 && has(self.topology)
+                        && self.topology == '2x4'
                     - fieldPath: .topology
                       message: 'no such TPU slice: v5e and v6e come as 1x1, 2x2, 2x4, 4x4, 4x8, 8x8, 8x16,
                         16x16; v4, v5p and v7 as 2x2x1, 2x2x2, 2x2x4, 2x4x4 or three multiples of 4 (in
-                        rising order, except for v4)'
+                        rising order, except for v4) of up to 4096 chips'
                       rule: 'self.type != ''tpu'' || !has(self.topology) || !has(self.model) || (self.model
                         in [''v5e'', ''v6e''] ? self.topology in [''1x1'', ''2x2'', ''2x4'', ''4x4'',
                         ''4x8'', ''8x8'', ''8x16'', ''16x16''] : self.topology in [''2x2x1'', ''2x2x2'',
                         ''2x2x4'', ''2x4x4''] || (self.model == ''v7'' && self.topology == ''1x1x1'')
                         || (self.topology.matches(''^[1-9][0-9]?x[1-9][0-9]?x[1-9][0-9]?$'') && [0, 1,
-                        2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && (self.model == ''v4''
-                        || [0, 1].all(i, int(self.topology.split(''x'')[i]) <= int(self.topology.split(''x'')[i
-                        + 1])))))'
-                    description: A GPU for each self-play pod, or spot nodes.
+                        2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && int(self.topology.split(''x'')[0])
+                        * int(self.topology.split(''x'')[1]) * int(self.topology.split(''x'')[2]) <= 4096
+                        && (self.model == ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i]) <=
+                        int(self.topology.split(''x'')[i + 1])))))'
+                    description: One GPU or TPU chip for each pod, or spot nodes.
                   resources:
                     properties:
                       requests:
@@ -317,7 +256,7 @@ spec:
                         description: What each pod may not exceed. A role runs a thread for each core
                           here, or else requested.
                     type: object
-                    description: For each self-play pod.
+                    description: For each pod.
                     default: {}
                   pod:
                     properties:
@@ -474,25 +413,77 @@ spec:
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                         description: As in a pod. Its token is not mounted.
                     type: object
-                    description: For each self-play pod, on top of `spec.pod`.
+                    description: For each pod, on top of `spec.pod`.
                     default: {}
+                  replicas:
+                    description: Self-play pods. `lz run` fills the machine instead.
+                    maximum: 10000
+                    minimum: 0
+                    type: integer
+                    default: 2
+                  simulations:
+                    description: Simulations for each move. The default follows the run.
+                    maximum: 10000
+                    minimum: 2
+                    type: integer
+                  puct:
+                    properties:
+                      noiseWeight:
+                        description: The share of Dirichlet noise in the root's priors.
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        default: 0.25
+                      noiseConcentration:
+                        description: Shared among the legal moves. The default is 0.03 for each point
+                          of 19x19.
+                        maximum: 1000
+                        minimum: 0.1
+                        type: number
+                        default: 10.83
+                      sampledMoves:
+                        description: 'Opening moves that are drawn in proportion to their visits: a temperature
+                          of 1.'
+                        maximum: 1500
+                        minimum: 0
+                        type: integer
+                        default: 30
+                    type: object
+                    description: Search as AlphaGo Zero did, in place of Gumbel search. `{}` gives its
+                      settings.
+                  resignation:
+                    properties:
+                      playedOutShare:
+                        description: Games in which nobody may resign. The threshold is tuned on them.
+                        exclusiveMinimum: true
+                        maximum: 1
+                        type: number
+                        default: 0.1
+                        minimum: 0
+                      wrongShare:
+                        description: The share of those games whose winner would have resigned, to tune
+                          for.
+                        exclusiveMinimum: true
+                        maximum: 0.5
+                        type: number
+                        default: 0.05
+                        minimum: 0
+                    type: object
+                    description: Resign lost games, in place of finishing them cheaply. `{}` gives AlphaGo
+                      Zero's settings.
+                  precision:
+                    description: The lowest to use. `auto` allows int8, and `half` 16 bits, while the
+                      error stays small.
+                    enum:
+                    - auto
+                    - half
+                    - fp32
+                    type: string
+                    default: auto
                   pools:
                     description: Further workers, on hardware of their own. `lz run` leaves them out.
                     items:
                       properties:
-                        name:
-                          description: Ends the name of its Deployment.
-                          maxLength: 12
-                          type: string
-                          x-kubernetes-validations:
-                          - message: must be lower-case letters, digits and hyphens
-                            rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
-                        replicas:
-                          description: Its pods.
-                          maximum: 10000
-                          minimum: 0
-                          type: integer
-                          default: 1
                         accelerator:
                           properties:
                             type:
@@ -513,7 +504,8 @@ spec:
                                 No model means any GPU.
                             count:
                               type: integer
-                              description: GPUs in each pod. One if left out.
+                              description: 'GPUs in each pod: one if left out. On a 2x4 TPU slice, 8 makes
+                                it one host, not two.'
                               minimum: 1
                               maximum: 16
                             topology:
@@ -584,21 +576,24 @@ spec:
                             message: a TPU needs a topology, and no other type takes one
                             rule: (self.type == 'tpu') == has(self.topology)
                           - fieldPath: .count
-                            message: 'a TPU takes no count: its topology sets the number of chips'
-                            rule: self.type != 'tpu' || !has(self.count)
+                            message: 'a TPU''s topology sets its chips: only 2x4 takes a count, of 8 for
+                              one host'
+                            rule: self.type != 'tpu' || !has(self.count) || self.count == 8 && has(self.topology)
+                              && self.topology == '2x4'
                           - fieldPath: .topology
                             message: 'no such TPU slice: v5e and v6e come as 1x1, 2x2, 2x4, 4x4, 4x8,
                               8x8, 8x16, 16x16; v4, v5p and v7 as 2x2x1, 2x2x2, 2x2x4, 2x4x4 or three
-                              multiples of 4 (in rising order, except for v4)'
+                              multiples of 4 (in rising order, except for v4) of up to 4096 chips'
                             rule: 'self.type != ''tpu'' || !has(self.topology) || !has(self.model) ||
                               (self.model in [''v5e'', ''v6e''] ? self.topology in [''1x1'', ''2x2'',
                               ''2x4'', ''4x4'', ''4x8'', ''8x8'', ''8x16'', ''16x16''] : self.topology
                               in [''2x2x1'', ''2x2x2'', ''2x2x4'', ''2x4x4''] || (self.model == ''v7''
                               && self.topology == ''1x1x1'') || (self.topology.matches(''^[1-9][0-9]?x[1-9][0-9]?x[1-9][0-9]?$'')
-                              && [0, 1, 2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && (self.model
-                              == ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i]) <= int(self.topology.split(''x'')[i
-                              + 1])))))'
-                          description: A GPU for each pod, or spot nodes.
+                              && [0, 1, 2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && int(self.topology.split(''x'')[0])
+                              * int(self.topology.split(''x'')[1]) * int(self.topology.split(''x'')[2])
+                              <= 4096 && (self.model == ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i])
+                              <= int(self.topology.split(''x'')[i + 1])))))'
+                          description: One GPU or TPU chip for each pod, or spot nodes.
                         resources:
                           properties:
                             requests:
@@ -807,23 +802,39 @@ spec:
                           type: object
                           description: For each pod, on top of `spec.pod`.
                           default: {}
+                        name:
+                          description: Ends the name of its Deployment.
+                          maxLength: 12
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be lower-case letters, digits and hyphens
+                            rule: self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?)$')
+                        replicas:
+                          description: Its pods.
+                          maximum: 10000
+                          minimum: 0
+                          type: integer
+                          default: 1
                       required:
                       - name
                       type: object
                       x-kubernetes-validations:
                       - fieldPath: .accelerator
-                        message: 'must be cpu, or gpu with a count of 1: only the trainer uses more'
-                        rule: '!has(self.accelerator) || self.accelerator.type != ''tpu'' && (!has(self.accelerator.count)
-                          || self.accelerator.count == 1)'
+                        message: 'must be cpu, one GPU, or a TPU slice of one chip: only the trainer uses
+                          more'
+                        rule: '!has(self.accelerator) || (!has(self.accelerator.count) || self.accelerator.count
+                          == 1) && (!has(self.accelerator.topology) || self.accelerator.topology in [''1x1'',
+                          ''1x1x1''])'
                     maxItems: 8
                     type: array
                     default: []
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .accelerator
-                  message: 'must be cpu, or gpu with a count of 1: only the trainer uses more'
-                  rule: '!has(self.accelerator) || self.accelerator.type != ''tpu'' && (!has(self.accelerator.count)
-                    || self.accelerator.count == 1)'
+                  message: 'must be cpu, one GPU, or a TPU slice of one chip: only the trainer uses more'
+                  rule: '!has(self.accelerator) || (!has(self.accelerator.count) || self.accelerator.count
+                    == 1) && (!has(self.accelerator.topology) || self.accelerator.topology in [''1x1'',
+                    ''1x1x1''])'
                 - fieldPath: .pools
                   message: must each have a name of its own, other than default
                   rule: '!has(self.pools) || self.pools.all(pool, pool.name != ''default'' && self.pools.exists_one(other,
@@ -1084,7 +1095,8 @@ spec:
               training:
                 properties:
                   workers:
-                    description: Training pods, which take each step together. `lz run` uses one process.
+                    description: Pods that take each step together. A TPU slice sets its own number, and
+                      `lz run` has one.
                     maximum: 256
                     minimum: 1
                     type: integer
@@ -1188,7 +1200,8 @@ spec:
                             No model means any GPU.
                         count:
                           type: integer
-                          description: GPUs in each pod. One if left out.
+                          description: 'GPUs in each pod: one if left out. On a 2x4 TPU slice, 8 makes
+                            it one host, not two.'
                           minimum: 1
                           maximum: 16
                         topology:
@@ -1256,20 +1269,23 @@ spec:
                         message: a TPU needs a topology, and no other type takes one
                         rule: (self.type == 'tpu') == has(self.topology)
                       - fieldPath: .count
-                        message: 'a TPU takes no count: its topology sets the number of chips'
-                        rule: self.type != 'tpu' || !has(self.count)
+                        message: 'a TPU''s topology sets its chips: only 2x4 takes a count, of 8 for one
+                          host'
+                        rule: self.type != 'tpu' || !has(self.count) || self.count == 8 && has(self.topology)
+                          && self.topology == '2x4'
                       - fieldPath: .topology
                         message: 'no such TPU slice: v5e and v6e come as 1x1, 2x2, 2x4, 4x4, 4x8, 8x8,
                           8x16, 16x16; v4, v5p and v7 as 2x2x1, 2x2x2, 2x2x4, 2x4x4 or three multiples
-                          of 4 (in rising order, except for v4)'
+                          of 4 (in rising order, except for v4) of up to 4096 chips'
                         rule: 'self.type != ''tpu'' || !has(self.topology) || !has(self.model) || (self.model
                           in [''v5e'', ''v6e''] ? self.topology in [''1x1'', ''2x2'', ''2x4'', ''4x4'',
                           ''4x8'', ''8x8'', ''8x16'', ''16x16''] : self.topology in [''2x2x1'', ''2x2x2'',
                           ''2x2x4'', ''2x4x4''] || (self.model == ''v7'' && self.topology == ''1x1x1'')
                           || (self.topology.matches(''^[1-9][0-9]?x[1-9][0-9]?x[1-9][0-9]?$'') && [0,
-                          1, 2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && (self.model ==
-                          ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i]) <= int(self.topology.split(''x'')[i
-                          + 1])))))'
+                          1, 2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && int(self.topology.split(''x'')[0])
+                          * int(self.topology.split(''x'')[1]) * int(self.topology.split(''x'')[2]) <=
+                          4096 && (self.model == ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i])
+                          <= int(self.topology.split(''x'')[i + 1])))))'
                     maxItems: 8
                     type: array
                     default: []
@@ -1499,78 +1515,6 @@ spec:
                 default: {}
               evaluation:
                 properties:
-                  share:
-                    description: Its time at work, as a share of the time of self-play's cores. 0 runs
-                      no evaluator.
-                    maximum: 1
-                    minimum: 0
-                    type: number
-                    default: 0.02
-                  visits:
-                    description: For each move of a rated game.
-                    maximum: 10000
-                    minimum: 1
-                    type: integer
-                    default: 8
-                  anchor:
-                    properties:
-                      weights:
-                        maxLength: 4096
-                        minLength: 1
-                        type: string
-                        description: The path of a Leela Zero weight file. On a cluster it has to be in
-                          the image.
-                      command:
-                        items:
-                          maxLength: 4096
-                          type: string
-                        maxItems: 64
-                        minItems: 1
-                        type: array
-                        description: A GTP engine and its arguments. On a cluster it has to be in the
-                          image.
-                      elo:
-                        description: Its rating, which fixes the scale.
-                        maximum: 100000
-                        minimum: -100000
-                        type: number
-                        default: 0
-                    type: object
-                    x-kubernetes-validations:
-                    - message: must have either weights or a command
-                      rule: has(self.weights) != has(self.command)
-                    description: A fixed opponent. With none, generation 0 has a rating of 0.
-                  gating:
-                    properties:
-                      games:
-                        description: Games between a new network and the one that workers play with.
-                        maximum: 100000
-                        minimum: 2
-                        type: integer
-                        default: 400
-                      winShare:
-                        description: The new one takes over if it scores more than this.
-                        maximum: 1
-                        minimum: 0
-                        type: number
-                        default: 0.55
-                      patience:
-                        description: Rejections in a row, after which the next one takes over all the
-                          same, with a warning.
-                        maximum: 1000000
-                        minimum: 1
-                        type: integer
-                        default: 5
-                      share:
-                        description: Stands in for `evaluation.share`, as workers wait for these matches.
-                        exclusiveMinimum: true
-                        maximum: 1
-                        type: number
-                        default: 0.25
-                        minimum: 0
-                    type: object
-                    description: Workers take up only networks that win a match. `{}` gives AlphaGo Zero's
-                      settings.
                   accelerator:
                     properties:
                       type:
@@ -1591,7 +1535,8 @@ spec:
                           No model means any GPU.
                       count:
                         type: integer
-                        description: GPUs in each pod. One if left out.
+                        description: 'GPUs in each pod: one if left out. On a 2x4 TPU slice, 8 makes it
+                          one host, not two.'
                         minimum: 1
                         maximum: 16
                       topology:
@@ -1659,21 +1604,24 @@ spec:
                       message: a TPU needs a topology, and no other type takes one
                       rule: (self.type == 'tpu') == has(self.topology)
                     - fieldPath: .count
-                      message: 'a TPU takes no count: its topology sets the number of chips'
-                      rule: self.type != 'tpu' || !has(self.count)
+                      message: 'a TPU''s topology sets its chips: only 2x4 takes a count, of 8 for one
+                        host'
+                      rule: self.type != 'tpu' || !has(self.count) || self.count == 8 && has(self.topology)
+                        && self.topology == '2x4'
                     - fieldPath: .topology
                       message: 'no such TPU slice: v5e and v6e come as 1x1, 2x2, 2x4, 4x4, 4x8, 8x8, 8x16,
                         16x16; v4, v5p and v7 as 2x2x1, 2x2x2, 2x2x4, 2x4x4 or three multiples of 4 (in
-                        rising order, except for v4)'
+                        rising order, except for v4) of up to 4096 chips'
                       rule: 'self.type != ''tpu'' || !has(self.topology) || !has(self.model) || (self.model
                         in [''v5e'', ''v6e''] ? self.topology in [''1x1'', ''2x2'', ''2x4'', ''4x4'',
                         ''4x8'', ''8x8'', ''8x16'', ''16x16''] : self.topology in [''2x2x1'', ''2x2x2'',
                         ''2x2x4'', ''2x4x4''] || (self.model == ''v7'' && self.topology == ''1x1x1'')
                         || (self.topology.matches(''^[1-9][0-9]?x[1-9][0-9]?x[1-9][0-9]?$'') && [0, 1,
-                        2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && (self.model == ''v4''
-                        || [0, 1].all(i, int(self.topology.split(''x'')[i]) <= int(self.topology.split(''x'')[i
-                        + 1])))))'
-                    description: A GPU for the evaluator's pod, or spot nodes.
+                        2].all(i, int(self.topology.split(''x'')[i]) % 4 == 0) && int(self.topology.split(''x'')[0])
+                        * int(self.topology.split(''x'')[1]) * int(self.topology.split(''x'')[2]) <= 4096
+                        && (self.model == ''v4'' || [0, 1].all(i, int(self.topology.split(''x'')[i]) <=
+                        int(self.topology.split(''x'')[i + 1])))))'
+                    description: One GPU or TPU chip for each pod, or spot nodes.
                   resources:
                     properties:
                       requests:
@@ -1717,7 +1665,7 @@ spec:
                         description: What each pod may not exceed. A role runs a thread for each core
                           here, or else requested.
                     type: object
-                    description: For the evaluator's pod.
+                    description: For each pod.
                     default: {}
                   pod:
                     properties:
@@ -1874,14 +1822,87 @@ spec:
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                         description: As in a pod. Its token is not mounted.
                     type: object
-                    description: For the evaluator's pod, on top of `spec.pod`.
+                    description: For each pod, on top of `spec.pod`.
                     default: {}
+                  share:
+                    description: Its time at work, as a share of the time of self-play's cores. 0 runs
+                      no evaluator.
+                    maximum: 1
+                    minimum: 0
+                    type: number
+                    default: 0.02
+                  visits:
+                    description: For each move of a rated game.
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                    default: 8
+                  anchor:
+                    properties:
+                      weights:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                        description: The path of a Leela Zero weight file. On a cluster it has to be in
+                          the image.
+                      command:
+                        items:
+                          maxLength: 4096
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                        description: A GTP engine and its arguments. On a cluster it has to be in the
+                          image.
+                      elo:
+                        description: Its rating, which fixes the scale.
+                        maximum: 100000
+                        minimum: -100000
+                        type: number
+                        default: 0
+                    type: object
+                    x-kubernetes-validations:
+                    - message: must have either weights or a command
+                      rule: has(self.weights) != has(self.command)
+                    description: A fixed opponent. With none, generation 0 has a rating of 0.
+                  gating:
+                    properties:
+                      games:
+                        description: Games between a new network and the one that workers play with.
+                        maximum: 100000
+                        minimum: 2
+                        type: integer
+                        default: 400
+                      winShare:
+                        description: The new one takes over if it scores more than this.
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        default: 0.55
+                      patience:
+                        description: Rejections in a row, after which the next one takes over all the
+                          same, with a warning.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                        default: 5
+                      share:
+                        description: Stands in for `evaluation.share`, as workers wait for these matches.
+                        exclusiveMinimum: true
+                        maximum: 1
+                        type: number
+                        default: 0.25
+                        minimum: 0
+                    type: object
+                    description: Workers take up only networks that win a match. `{}` gives AlphaGo Zero's
+                      settings.
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .accelerator
-                  message: 'must be cpu, or gpu with a count of 1: only the trainer uses more'
-                  rule: '!has(self.accelerator) || self.accelerator.type != ''tpu'' && (!has(self.accelerator.count)
-                    || self.accelerator.count == 1)'
+                  message: 'must be cpu, one GPU, or a TPU slice of one chip: only the trainer uses more'
+                  rule: '!has(self.accelerator) || (!has(self.accelerator.count) || self.accelerator.count
+                    == 1) && (!has(self.accelerator.topology) || self.accelerator.topology in [''1x1'',
+                    ''1x1x1''])'
                 description: The evaluator, which rates the networks.
                 default: {}
               stopWhen:
@@ -1961,6 +1982,13 @@ spec:
                   rule: self.matches('^([A-Za-z0-9][-A-Za-z0-9_./:@]*)$')
                 description: The image of the run's pods. If left out, the chart's at the time that the
                   run is created.
+              tpuImage:
+                maxLength: 512
+                type: string
+                x-kubernetes-validations:
+                - message: must be the name of an image
+                  rule: self.matches('^([A-Za-z0-9][-A-Za-z0-9_./:@]*)$')
+                description: The same, for pods on TPUs.
               pod:
                 properties:
                   labels:
@@ -2320,6 +2348,9 @@ spec:
               storeId:
                 type: string
                 description: Tells the run's store from an empty one in its place.
+              secretId:
+                type: string
+                description: The UID of the Secret that guards the store.
               defaults:
                 type: object
                 description: The recipe, resources and image chosen when the run was created.

@@ -10,6 +10,7 @@ def _tpu(model, topology, **others):
     return manifest(training={"accelerators": [entry]})
 
 
+_V5E = {"type": "tpu", "model": "v5e"}
 _TERM = {"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a"]}]}
 EVERY_POD_SETTING = {
     "labels": {"team": "go", "example.com/empty": ""},
@@ -68,6 +69,9 @@ REFUSED = [
     ("spec.training.accelerators[0].count", _tpu("v5e", "4x4", count=2)),
     ("spec.training.accelerators[0].type", _tpu(None, None, type="cpu", count=2)),
     ("spec.selfPlay.accelerator", manifest(selfPlay={"accelerator": {"type": "gpu", "count": 2}})),
+    ("spec.training.accelerators[0].count", _tpu("v5e", "4x4", count=8)),
+    ("spec.training.accelerators[0].topology", _tpu("v4", "16x16x20")),
+    ("spec.selfPlay.accelerator", manifest(selfPlay={"accelerator": _V5E | {"topology": "2x2"}})),
     ("spec.selfPlay.pools", manifest(selfPlay={"pools": [{"name": "a"}, {"name": "a"}]})),
     ("spec.selfPlay.pools", manifest(selfPlay={"pools": [{"name": "default"}]})),
     ("spec.selfPlay.pools[0].name", manifest(selfPlay={"pools": [{"name": "Spot"}]})),
@@ -105,6 +109,8 @@ ACCEPTED = [
     _tpu("v4", "4x8x4"),
     _tpu("v5p", "4x4x16"),
     _tpu("v7", "1x1x1"),
+    _tpu("v6e", "2x4", count=8),
+    manifest(selfPlay={"accelerator": _V5E | {"topology": "1x1"}}),
 ]
 
 CLEAN = """\

@@ -4,8 +4,8 @@ metadata:
   {{- include "lz.metadata" . | nindent 2 }}
   namespace: {{ .Release.Namespace | quote }}
 spec:
-  # There is no leader election, so there must never be two.
-  replicas: 1
+  replicas: {{ hasKey .Values "replicas" | ternary .Values.replicas 1 }}
+  # Runs go on without an operator, and this way two versions never take turns.
   strategy: {type: Recreate}
   selector:
     matchLabels:
@@ -23,13 +23,23 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "lz.selector" . | nindent 14 }}
       containers:
         - name: operator
           image: {{ include "lz.image" (list . "operator") | quote }}
           env:
             - name: LZ_RUN_DEFAULTS
-              value: {{ dict "image" (include "lz.image" (list . "workloads")) "prices" (.Values.prices | default dict) | toJson | quote }}
-            # Without it, kopf looks its user up in /etc/passwd, and crashes if that fails.
+              value: {{ dict "image" (include "lz.image" (list . "workloads")) "tpuImage" (include "lz.image" (list . "workloads-tpu")) "prices" (.Values.prices | default dict) | toJson | quote }}
+            - {name: LZ_NAMESPACE, value: {{ .Release.Namespace | quote }}}
+            - {name: LZ_LEASE, value: {{ .Release.Name | quote }}}
+            - {name: LZ_WATCHED_NAMESPACES, value: {{ join " " .Values.namespaces | quote }}}
+            # Its name in the Lease. Without it kopf would also crash, for want of a user name.
             - name: POD_ID
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
           ports:

@@ -11,10 +11,11 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from lz_api import GROUP, PLURAL, Role, UserError
+from lz_api.protocol.keys import Keys
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
 from lz_operator.observed import true_condition
-from lz_operator.run import AWAKE_PREFIX, ROLE_LABEL, UID_LABEL, store_pod_name
+from lz_operator.run import AWAKE_PREFIX, ROLE_LABEL, UID_LABEL, secret_name, store_pod_name
 from lz_workloads.replay.client import StoreClient
 
 RUNS = f"{PLURAL}.{GROUP}"
@@ -57,16 +58,22 @@ class RemoteRun:
     @contextmanager
     def store(self) -> Iterator[StoreClient]:
         """Wakes the store if the run has stopped."""
-        if not (store_id := self.status().get("storeId")):
+        status = self.status()
+        if not (store_id := status.get("storeId")):
             raise UserError(f"{self.name} has not started, so it has nothing to export")
+        keys = self._keys() if status.get("secretId") else None
         with (
             self._kept_awake(),
             self._forwarded_port() as address,
-            closing(StoreClient(address, STORE_PATIENCE_SECONDS)) as store,
+            closing(StoreClient(address, STORE_PATIENCE_SECONDS, keys)) as store,
         ):
             if store.progress().store_id != store_id:
                 raise UserError(f"{self.name} has lost its volume, so it has nothing to export")
             yield store
+
+    def _keys(self) -> Keys:
+        secret = self._call("get", "--output=json", "--", "secret", secret_name(self.name))
+        return Keys.in_secret(json.loads(secret))
 
     @contextmanager
     def _forwarded_port(self) -> Iterator[str]:

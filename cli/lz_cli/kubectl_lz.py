@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
-from lz_api import Role, UserError, __version__
+from lz_api import Role, __version__
 from lz_cli import common
 from lz_cli.common import AsJson, Assignments, Files, SgfTarget, WeightsTarget
 
-DEFAULT_IMAGE = f"localhost/lz-operator/workloads:{__version__}"  # as in the chart
+DEFAULT_IMAGES = {  # as in the chart
+    "image": f"localhost/lz-operator/workloads:{__version__}",
+    "tpuImage": f"localhost/lz-operator/workloads-tpu:{__version__}",
+}
 
 app = common.new_app("Inspect, suspend and export Go training runs on a cluster.")
 
@@ -20,21 +23,18 @@ Context = Annotated[str | None, typer.Option(help="As for kubectl.")]
 
 @app.command()
 def render(files: Files, assignments: Assignments = None) -> None:
-    """Print the objects that a run has once it is training. Needs no cluster.
+    """Print the objects that a run has once it is training, but for its Secret. Needs no cluster.
 
     Example: kubectl lz render run.yaml
     """
     from lz_api.manifest import load
     from lz_operator.children import children
     from lz_operator.children.job import training_job
-    from lz_operator.policies.halting import unsupported_accelerators
-    from lz_operator.run import Run
+    from lz_operator.run import Chart, Run
 
     body = load(files, assignments or []).to_json(only_given=True)
-    run = Run.of(body, {"image": DEFAULT_IMAGE})
-    if notice := unsupported_accelerators(run):
-        raise UserError(notice.message)
-    job = training_job(run, 1, run.spec.training.usable_accelerators[0])
+    run = Run.of(body, Chart(DEFAULT_IMAGES))
+    job = training_job(run, 1, run.spec.usable_accelerators[0])
     common.print_yaml(*children(run, storing=True, playing=True, jobs=[job]))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 GROUP = "lz-operator.dev"
 VERSION = "v1alpha1"

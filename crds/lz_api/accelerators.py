@@ -1,5 +1,6 @@
 """The hardware that a pod can ask for, and which TPU slices exist."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,6 +12,7 @@ FLAT_MODELS = ["v5e", "v6e"]
 CUBE_MODELS = ["v4", "v5p", "v7"]
 FLAT_SLICES = ["1x1", "2x2", "2x4", "4x4", "4x8", "8x8", "8x16", "16x16"]
 SMALL_CUBES = ["2x2x1", "2x2x2", "2x2x4", "2x4x4"]
+CHIPS_PER_HOST, MOST_CHIPS = 4, 4096
 
 _SIDES = "self.topology.split('x')"
 _SLICE_EXISTS = (
@@ -19,6 +21,7 @@ _SLICE_EXISTS = (
     f"self.topology in {SMALL_CUBES} || (self.model == 'v7' && self.topology == '1x1x1') || "
     "(self.topology.matches('^[1-9][0-9]?x[1-9][0-9]?x[1-9][0-9]?$') && "
     f"[0, 1, 2].all(i, int({_SIDES}[i]) % 4 == 0) && "
+    f"int({_SIDES}[0]) * int({_SIDES}[1]) * int({_SIDES}[2]) <= {MOST_CHIPS} && "
     f"(self.model == 'v4' || [0, 1].all(i, int({_SIDES}[i]) <= int({_SIDES}[i + 1])))))"
 )
 
@@ -32,7 +35,8 @@ def _slice_exists(entry: "Accelerator") -> bool:
         return True
     sides = [int(side) for side in entry.topology.split("x")]
     in_order = entry.model == "v4" or sides == sorted(sides)
-    return len(sides) == 3 and all(side % 4 == 0 for side in sides) and in_order
+    in_fours = len(sides) == 3 and all(side % 4 == 0 for side in sides)
+    return in_fours and in_order and entry.chips <= MOST_CHIPS
 
 
 ModelName = Annotated[
@@ -53,7 +57,7 @@ class Accelerator(Model):
     model: ModelName | None = None
     """A GPU as its nodes label it, such as nvidia-l4, or a TPU version. No model means any GPU."""
     count: Count | None = Field(None, ge=1, le=16)
-    """GPUs in each pod. One if left out."""
+    """GPUs in each pod: one if left out. On a 2x4 TPU slice, 8 makes it one host, not two."""
     topology: Topology | None = None
     """The shape of a TPU slice, such as 4x4."""
     spot: Switch = False
@@ -63,9 +67,28 @@ class Accelerator(Model):
     tolerations: Tolerations | None = None
     """For those nodes' taints, beyond the usual ones for GPUs and spot nodes."""
 
+    @property
+    def chips(self) -> int:
+        """In a TPU slice."""
+        return math.prod(map(int, self.topology.split("x"))) if self.topology else 0
+
+    @property
+    def devices(self) -> int:
+        """GPUs or TPU chips in each pod."""
+        return self.count or {"cpu": 0, "gpu": 1, "tpu": min(CHIPS_PER_HOST, self.chips)}[self.type]
+
+    @property
+    def hosts(self) -> int:
+        """Of a TPU slice."""
+        return self.chips and self.chips // self.devices
+
     def __str__(self) -> str:
-        devices = f"{self.count or 1} x {self.model or 'GPU'}" if self.type == "gpu" else "CPUs"
-        return f"{self.model} {self.topology}" if self.topology else devices + " (spot)" * self.spot
+        names = {
+            "cpu": "CPUs",
+            "gpu": f"{self.devices} x {self.model or 'GPU'}",
+            "tpu": f"TPU {self.model} {self.topology}",
+        }
+        return names[self.type] + " (spot)" * self.spot
 
     rules = (
         Rule(
@@ -87,14 +110,20 @@ class Accelerator(Model):
             blames="topology",
         ),
         Rule(
-            "a TPU takes no count: its topology sets the number of chips",
-            "self.type != 'tpu' || !has(self.count)",
-            lambda entry: entry.type != "tpu" or entry.count is None,
+            "a TPU's topology sets its chips: only 2x4 takes a count, of 8 for one host",
+            "self.type != 'tpu' || !has(self.count)"
+            " || self.count == 8 && has(self.topology) && self.topology == '2x4'",
+            lambda entry: (
+                entry.type != "tpu"
+                or entry.count is None
+                or (entry.count, entry.topology) == (8, "2x4")
+            ),
             blames="count",
         ),
         Rule(
             f"no such TPU slice: v5e and v6e come as {', '.join(FLAT_SLICES)}; v4, v5p and v7 as "
-            f"{', '.join(SMALL_CUBES)} or three multiples of 4 (in rising order, except for v4)",
+            f"{', '.join(SMALL_CUBES)} or three multiples of 4 (in rising order, except for v4) "
+            f"of up to {MOST_CHIPS} chips",
             _SLICE_EXISTS,
             _slice_exists,
             blames="topology",

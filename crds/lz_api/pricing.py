@@ -27,8 +27,8 @@ class Usage(Record):
 
     @classmethod
     def on(cls, entry: Accelerator | None, resources: Resources) -> "Usage":
-        gpus = {entry.model or "gpu": entry.count or 1} if entry and entry.type == "gpu" else {}
-        return cls.requested(resources, accelerators=gpus)
+        devices = {entry.model or "gpu": entry.devices} if entry and entry.devices else {}
+        return cls.requested(resources, accelerators=devices)
 
     @property
     def threads(self) -> int:

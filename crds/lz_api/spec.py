@@ -1,6 +1,6 @@
 """The `GoTrainingRun` that users write. The CRD and the field reference are generated from it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -32,16 +32,11 @@ _IN_HALVES = Rule(
     "self * 2.0 == double(int(self * 2.0))",
     lambda komi: komi % 0.5 == 0,
 )
-_AT_MOST_ONE_GPU = Rule(
-    "must be cpu, or gpu with a count of 1: only the trainer uses more",
-    "!has(self.accelerator) || self.accelerator.type != 'tpu'"
-    " && (!has(self.accelerator.count) || self.accelerator.count == 1)",
-    lambda pods: (
-        pods.accelerator is None
-        or (pods.accelerator.type != "tpu" and pods.accelerator.count in (None, 1))
-    ),
-    blames="accelerator",
-)
+Image = Annotated[
+    str,
+    Field(max_length=512),
+    matching("[A-Za-z0-9][-A-Za-z0-9_./:@]*", "must be the name of an image"),
+]
 
 
 class Game(Model):
@@ -108,7 +103,30 @@ class Resignation(Model):
     """The share of those games whose winner would have resigned, to tune for."""
 
 
-class Pool(Model):
+class Placed(Model):
+    accelerator: Accelerator | None = None
+    """One GPU or TPU chip for each pod, or spot nodes."""
+    resources: Resources = Resources()
+    """For each pod."""
+    pod: Pod = Pod()
+    """For each pod, on top of `spec.pod`."""
+
+    rules: ClassVar[tuple[Rule, ...]] = (
+        Rule(
+            "must be cpu, one GPU, or a TPU slice of one chip: only the trainer uses more",
+            "!has(self.accelerator)"
+            " || (!has(self.accelerator.count) || self.accelerator.count == 1)"
+            " && (!has(self.accelerator.topology)"
+            " || self.accelerator.topology in ['1x1', '1x1x1'])",
+            lambda pods: (
+                not pods.accelerator or (pods.accelerator.chips or pods.accelerator.devices) < 2
+            ),
+            blames="accelerator",
+        ),
+    )
+
+
+class Pool(Placed):
     name: Annotated[
         str,
         Field(max_length=12),
@@ -117,17 +135,9 @@ class Pool(Model):
     """Ends the name of its Deployment."""
     replicas: Count = Field(1, ge=0, le=10_000)
     """Its pods."""
-    accelerator: Accelerator | None = None
-    """A GPU for each pod, or spot nodes."""
-    resources: Resources = Resources()
-    """For each pod."""
-    pod: Pod = Pod()
-    """For each pod, on top of `spec.pod`."""
-
-    rules = (_AT_MOST_ONE_GPU,)
 
 
-class SelfPlay(Model):
+class SelfPlay(Placed):
     replicas: Count = Field(2, ge=0, le=10_000)
     """Self-play pods. `lz run` fills the machine instead."""
     simulations: Count = from_recipe(16, ge=2, le=10_000)
@@ -138,17 +148,11 @@ class SelfPlay(Model):
     """Resign lost games, in place of finishing them cheaply. `{}` gives AlphaGo Zero's settings."""
     precision: Precision = "auto"
     """The lowest to use. `auto` allows int8, and `half` 16 bits, while the error stays small."""
-    accelerator: Accelerator | None = None
-    """A GPU for each self-play pod, or spot nodes."""
-    resources: Resources = Resources()
-    """For each self-play pod."""
-    pod: Pod = Pod()
-    """For each self-play pod, on top of `spec.pod`."""
     pools: list[Pool] = Field([], max_length=8)
     """Further workers, on hardware of their own. `lz run` leaves them out."""
 
     rules = (
-        _AT_MOST_ONE_GPU,
+        *Placed.rules,
         Rule(
             f"must each have a name of its own, other than {MAIN_POOL}",
             f"!has(self.pools) || self.pools.all(pool, pool.name != '{MAIN_POOL}'"
@@ -183,7 +187,7 @@ class Replay(Model):
 
 class Training(Model):
     workers: Count = Field(1, ge=1, le=256)
-    """Training pods, which take each step together. `lz run` uses one process."""
+    """Pods that take each step together. A TPU slice sets its own number, and `lz run` has one."""
     batch_size: Count = from_recipe(128, ge=1, le=65_536)
     """Positions in each step, over all devices."""
     learning_rate: Number = from_recipe(0.011, gt=0, le=1)
@@ -211,11 +215,8 @@ class Training(Model):
     pod: Pod = Pod()
     """For each training pod, on top of `spec.pod`."""
 
-    @property
-    def usable_accelerators(self) -> list[Accelerator]:
-        """Each once. The trainer has no TPU support, so those entries are passed over."""
-        entries = self.accelerators or [Accelerator(type="cpu")]
-        return [e for at, e in enumerate(entries) if e.type != "tpu" and e not in entries[:at]]
+    def pods_on(self, entry: Accelerator) -> int:
+        return entry.hosts or self.workers
 
 
 class Anchor(Model):
@@ -249,7 +250,7 @@ class Gating(Model):
     """Stands in for `evaluation.share`, as workers wait for these matches."""
 
 
-class Evaluation(Model):
+class Evaluation(Placed):
     share: Number = Field(0.02, ge=0, le=1)
     """Its time at work, as a share of the time of self-play's cores. 0 runs no evaluator."""
     visits: Count = Field(8, ge=1, le=10_000)
@@ -258,14 +259,6 @@ class Evaluation(Model):
     """A fixed opponent. With none, generation 0 has a rating of 0."""
     gating: Gating | None = None
     """Workers take up only networks that win a match. `{}` gives AlphaGo Zero's settings."""
-    accelerator: Accelerator | None = None
-    """A GPU for the evaluator's pod, or spot nodes."""
-    resources: Resources = Resources()
-    """For the evaluator's pod."""
-    pod: Pod = Pod()
-    """For the evaluator's pod, on top of `spec.pod`."""
-
-    rules = (_AT_MOST_ONE_GPU,)
 
     @property
     def working_share(self) -> float:
@@ -315,19 +308,25 @@ class Spec(Model):
     """Overrides the chart's prices."""
     seed: Count = immutable(0, ge=0, le=2**31 - 1)
     """Seeds the first network and the order of samples."""
-    image: (
-        Annotated[
-            str,
-            Field(max_length=512),
-            matching("[A-Za-z0-9][-A-Za-z0-9_./:@]*", "must be the name of an image"),
-        ]
-        | None
-    ) = None
+    image: Image | None = None
     """The image of the run's pods. If left out, the chart's at the time that the run is created."""
+    tpu_image: Image | None = None
+    """The same, for pods on TPUs."""
     pod: Pod = Pod()
     """For all of the run's pods."""
     suspend: Switch = False
     """Save everything and stop all pods, until this is false again."""
+
+    @property
+    def usable_accelerators(self) -> list[Accelerator]:
+        """The trainer's entries, each once. A TPU needs its image."""
+        entries = self.training.accelerators or [Accelerator(type="cpu")]
+        distinct = [entry for at, entry in enumerate(entries) if entry not in entries[:at]]
+        return [entry for entry in distinct if entry.type != "tpu" or self.tpu_image]
+
+    @property
+    def placed_roles(self) -> list[Placed]:
+        return [self.self_play, *self.self_play.pools, self.evaluation]
 
     rules = (
         Rule(

@@ -192,5 +192,7 @@ class Status(Progress):
     """Selects those pods."""
     store_id: str | None = None
     """Tells the run's store from an empty one in its place."""
+    secret_id: str | None = None
+    """The UID of the Secret that guards the store."""
     defaults: Json | None = None
     """The recipe, resources and image chosen when the run was created."""

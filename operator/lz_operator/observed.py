@@ -19,6 +19,7 @@ class Observed:
     pods: list[Json] = field(default_factory=list)
     claim: Json | None = None
     claim_gibibytes: float = 0
+    secret: Json | None = None
     store: Progress | None = None  # asked last, so it covers all that departed pods had sent
     refusal: str | None = None  # why the last change to a child did not go through
     pod_refusals: dict[str, str] = field(default_factory=dict)  # why a child cannot create pods

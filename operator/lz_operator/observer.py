@@ -6,56 +6,75 @@ import grpc
 from kubernetes.utils.quantity import parse_quantity
 
 from lz_api.protocol import CHANNEL_OPTIONS
+from lz_api.protocol.keys import TLS_OPTIONS, Keys
 from lz_api.protocol.replay_pb2 import Empty, Progress
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
 from lz_operator.kube import Namespace
 from lz_operator.observed import Observed, claimed_size, has_finished, key_of, true_condition
-from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_name
+from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_name, secret_name
+from lz_operator.view import View
 
-CHILD_KINDS = ("Service", "StatefulSet", "Deployment", "Job")
+CHILD_KINDS = ("NetworkPolicy", "Service", "StatefulSet", "Deployment", "Job")
+CLAIM = "PersistentVolumeClaim"
+POD_REFUSALS = "reason=FailedCreate"  # selects events
 STORE_TIMEOUT_SECONDS = 3
 
 
-async def look_at_objects(namespace: Namespace, run: Run) -> Observed:
-    ours = f"{UID_LABEL}={run.uid}"
-    children = {
-        key_of(child): child
-        for kind in CHILD_KINDS
-        for child in await namespace.select(kind, ours)
-        if is_owned_by(child, run)
-    }
-    pods = await namespace.select("Pod", ours)
-    claim = await namespace.get("PersistentVolumeClaim", claim_name(run.name))
-    claimed = float(parse_quantity(claimed_size(claim))) / 2**30 if claim else 0
-    return Observed(children, pods, claim, claimed)
+async def look_afresh(namespace: Namespace, run: Run, view: View) -> None:
+    async def by_name(kind: str, name: str) -> None:
+        with view.looking_afresh(kind) as found:
+            found.extend(filter(None, [await namespace.get(kind, name)]))
+
+    await by_name(CLAIM, claim_name(run.name))
+    if run.is_new:
+        return  # it has nothing else yet
+    await by_name("Secret", secret_name(run.name))
+    with view.looking_afresh(*CHILD_KINDS, "Pod") as found:
+        for kind in (*CHILD_KINDS, "Pod"):
+            found += await namespace.select(kind, f"{UID_LABEL}={run.uid}")
+    for child in _lacking_pods(observed(run, view)):
+        uid = child["metadata"]["uid"]
+        events = await namespace.select("Event", fields=f"{POD_REFUSALS},involvedObject.uid={uid}")
+        if last := max(events, key=lambda event: event["lastTimestamp"] or "", default=None):
+            view.pod_refusals[uid] = last["message"]
 
 
-async def look_for_pod_refusals(namespace: Namespace, seen: Observed) -> dict[str, str]:
+def observed(run: Run, view: View) -> Observed:
+    claim, secret = view.get(CLAIM, claim_name(run.name)), view.get("Secret", secret_name(run.name))
+    pods = view.of_kind("Pod")
+    return Observed(
+        children={key_of(c): c for c in view.of_kind(*CHILD_KINDS) if is_owned_by(c, run)},
+        pods=[pod for pod in pods if pod["metadata"]["labels"].get(UID_LABEL) == run.uid],
+        claim=claim,
+        claim_gibibytes=float(parse_quantity(claimed_size(claim))) / 2**30 if claim else 0,
+        secret=secret if secret and is_owned_by(secret, run) else None,
+    )
+
+
+def pod_refusals(seen: Observed, view: View) -> dict[str, str]:
     """By child. A Deployment tells of them in its status, and the other kinds only in events."""
-    refusals = {}
-    for (kind, name), child in seen.children.items():
+    names = {child["metadata"]["uid"]: child["metadata"]["name"] for child in _lacking_pods(seen)}
+    view.pod_refusals = {uid: text for uid, text in view.pod_refusals.items() if uid in names}
+    refusals = {names[uid]: text for uid, text in view.pod_refusals.items()}
+    for (_, name), child in seen.children.items():
         if failure := true_condition(child, "ReplicaFailure"):
             refusals[name] = failure["message"]
-        elif _lacks_pods(kind, child, seen):
-            about = f"involvedObject.uid={child['metadata']['uid']}"
-            events = await namespace.select("Event", fields=about)
-            tries = (e for e in events if e.get("reason") in ("FailedCreate", "SuccessfulCreate"))
-            last = max(tries, key=lambda event: event["lastTimestamp"] or "", default=None)
-            if last and last["reason"] == "FailedCreate":
-                refusals[name] = last["message"]
     return refusals
 
 
-def _lacks_pods(kind: str, child: Json, seen: Observed) -> bool:
-    spec, metadata = child["spec"], child["metadata"]
-    if kind == "StatefulSet":
-        return bool(len(seen.live_pods("replay")) < spec["replicas"])
-    if kind != "Job" or metadata["labels"][ROLE_LABEL] != "training":
-        return False
-    is_due = not spec.get("suspend") and not has_finished(child)
-    return is_due and len(seen.pods_of(metadata["name"])) < spec["parallelism"]
+def _lacking_pods(seen: Observed) -> list[Json]:
+    def lacks_pods(kind: str, name: str, child: Json) -> bool:
+        spec = child["spec"]
+        if kind == "StatefulSet":
+            return bool(len(seen.live_pods("replay")) < spec["replicas"])
+        if kind != "Job" or child["metadata"]["labels"].get(ROLE_LABEL) != "training":
+            return False
+        is_due = not spec.get("suspend") and not has_finished(child)
+        return is_due and len(seen.pods_of(name)) < spec["parallelism"]
+
+    return [child for key, child in seen.children.items() if lacks_pods(*key, child)]
 
 
 def is_owned_by(child: Json, run: Run) -> bool:
@@ -66,7 +85,13 @@ async def ask_the_store(seen: Observed) -> Progress | None:
     for pod in seen.ready_pods("replay"):
         host = pod["status"]["podIP"]
         address = f"[{host}]:{STORE_PORT}" if ":" in host else f"{host}:{STORE_PORT}"
-        async with grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
+        async with _channel(address, seen.secret) as channel:
             with suppress(grpc.RpcError):
                 return await ReplayStub(channel).GetProgress(Empty(), timeout=STORE_TIMEOUT_SECONDS)
     return None
+
+
+def _channel(address: str, secret: Json | None) -> grpc.aio.Channel:
+    if secret is None:
+        return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+    return grpc.aio.secure_channel(address, Keys.in_secret(secret).for_a_client(), TLS_OPTIONS)

@@ -35,12 +35,18 @@ def plan(run: Run, seen: Observed) -> Plan:
         status = announcing(status, phase, notice, run.generation, seen.now)
         return status, [notice] if is_news(notice, run.status) else []
 
-    if run.status.defaults is None:
+    if run.is_new and seen.secret is None:
+        notice = Notice(Reason.CHILD_REFUSED, seen.refusal or "the run has no Secret")
+        status = announcing(run.status, "Pending", notice, run.generation, seen.now)
+        return Plan(status, [notice] if is_news(notice, run.status) else [])
+    if run.is_new:
         # Children are built from the defaults as the API server keeps them, or 4.0 turning into 4
         # would restart the store.
-        return Plan(*conclude(run.status, "Pending", Notice(Reason.STARTING, "the run is new")))
-    if notice := halting.foreign_volume(run, seen):
-        return Plan(*conclude(run.status, "Pending", notice), is_at_rest=True)
+        return Plan(*conclude(run.status, "Pending", health.STORE_IS_STARTING))
+    if (facts := _facts(run, seen))["secret_id"] != run.status.secret_id:
+        return Plan(run.status.model_copy(update=facts))  # pods are built from that too
+    if obstacle := halting.foreign_volume(run, seen):
+        return Plan(*conclude(run.status, "Pending", obstacle), is_at_rest=True)
 
     is_awake = halting.is_wanted_awake(run, seen.now)
     if _has_settled(run):
@@ -52,8 +58,10 @@ def plan(run: Run, seen: Observed) -> Plan:
     placement, move = spares.review(run, seen, attempt)
     if move:
         attempt, events = attempts.forgiven(attempts.closed(attempt)), [*events, move]
-    status = status.model_copy(update={"attempts": attempt, "placement": placement})
-    status = status.model_copy(update={"idle_since": health.idle_since(run, seen)})
+    idle_since = health.idle_since(run, seen)
+    status = status.model_copy(
+        update={"attempts": attempt, "placement": placement, "idle_since": idle_since}
+    )
     alarms = status.alarms_since(run.status)
     events += [Notice(ALARM_REASONS[field], message) for field, message in alarms.items()]
     was_running = run.status.phase == "Running"
@@ -84,6 +92,7 @@ def _facts(run: Run, seen: Observed) -> Json:
     pools = [pod["metadata"]["labels"].get(POOL_LABEL) for pod in seen.live_pods("selfplay")]
     return {
         "defaults": run.defaults,
+        "secret_id": seen.secret["metadata"]["uid"] if seen.secret else run.status.secret_id,
         "self_play_replicas": pools.count(MAIN_POOL),
         "self_play_selector": ",".join(map("=".join, run.pool_labels(MAIN_POOL).items())),
         "first_volume_size": run.first_volume_size,

@@ -1,7 +1,8 @@
 """A `GoTrainingRun` as the operator sees it, and the names of what belongs to it."""
 
+import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lz_api import API_VERSION, GROUP, KIND, Role, recipe
 from lz_api.schema import Json
@@ -12,12 +13,18 @@ RUN_LABEL = f"{GROUP}/run"
 UID_LABEL = f"{GROUP}/run-uid"
 ROLE_LABEL = f"{GROUP}/role"
 POOL_LABEL = f"{GROUP}/pool"
+SECRET_ANNOTATION = f"{GROUP}/secret-id"
 AWAKE_PREFIX = f"awake.{GROUP}/"
 """An annotation with this prefix holds a time until which a stopped run's store must be up."""
 
 DATA_VOLUME = "data"
 
 PodRole = Role | Literal["probe"]
+
+
+class Chart(NamedTuple):
+    defaults: Json  # for the spec of each new run
+    namespace: str = "default"  # the operator's
 
 
 @dataclass(frozen=True)
@@ -30,12 +37,13 @@ class Run:
     spec: Spec  # with its defaults filled in
     defaults: Json
     status: Status
+    chart: Chart
 
     @classmethod
-    def of(cls, body: Json, chart_defaults: Json) -> "Run":
+    def of(cls, body: Json, chart: Chart) -> "Run":
         metadata, status = body["metadata"], Status.model_validate(body.get("status", {}))
         given = Spec.model_validate(body.get("spec", {}))
-        defaults = status.defaults or recipe.defaults_for(given) | chart_defaults
+        defaults = status.defaults or recipe.defaults_for(given) | chart.defaults
         return cls(
             name=metadata["name"],
             namespace=metadata.get("namespace"),
@@ -45,7 +53,17 @@ class Run:
             spec=recipe.resolve(given, defaults),
             defaults=defaults,
             status=status,
+            chart=chart,
         )
+
+    @property
+    def is_new(self) -> bool:
+        return self.status.defaults is None
+
+    @property
+    def needs_a_secret(self) -> bool:
+        """A run that began without one has an image that may not know how to use it."""
+        return self.is_new or self.status.secret_id is not None
 
     @property
     def reference(self) -> Json:
@@ -81,6 +99,15 @@ def job_name(run: str, attempt: int) -> str:
 
 def probe_name(run: str, content_digest: str) -> str:
     return f"{run}-probe-{content_digest[:8]}"
+
+
+def secret_name(run: str) -> str:
+    return f"{run}-keys"
+
+
+def run_name_of(child: str) -> str:
+    """From the name of its StatefulSet or of a training Job."""
+    return re.sub(r"-(replay|train-\d+)$", "", child)
 
 
 def store_pod_name(run: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from lz_api import __version__, crd
-from lz_cli.kubectl_lz import DEFAULT_IMAGE
+from lz_cli.kubectl_lz import DEFAULT_IMAGES
 from tests.support import ROOT
 from tools.generate import generated_files
 
@@ -28,4 +28,5 @@ def test_the_chart_and_the_package_agree_on_the_image():
     chart = yaml.safe_load((ROOT / "charts/Chart.yaml").read_text())
     registry = yaml.safe_load((ROOT / "charts/values.yaml").read_text())["image"]["registry"]
     assert chart["version"] == chart["appVersion"] == __version__
-    assert f"{registry}/workloads:{__version__}" == DEFAULT_IMAGE
+    names = "workloads", "workloads-tpu"
+    assert [f"{registry}/{name}:{__version__}" for name in names] == list(DEFAULT_IMAGES.values())

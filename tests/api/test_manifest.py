@@ -112,8 +112,10 @@ def test_units():
 
 
 def test_the_recipe_follows_the_board_and_gives_way_to_the_user():
-    assert resolved(game={"boardSize": 19}).network.filters > resolved().network.filters
-    assert resolved(game={"boardSize": 19}, network={"blocks": 2}).network.to_json() == {
+    large = {"game": {"boardSize": 19}, "training": {"accelerators": [{"type": "gpu"}]}}
+    assert resolved(game=large["game"]).network == resolved().network
+    assert resolved(**large).network.filters > resolved().network.filters
+    assert resolved(**large, network={"blocks": 2}).network.to_json() == {
         "blocks": 2,
         "filters": 64,
     }

@@ -52,7 +52,7 @@ def test_a_mistake_gets_one_line_and_leaves_nothing_behind(tmp_path, arguments, 
 def test_render_prints_the_children_without_a_cluster():
     rendered = command("kubectl-lz", "render", ROOT / "run.yaml", env={"PATH": ""}).stdout
     kinds = [child["kind"] for child in yaml.safe_load_all(rendered)]
-    assert kinds == ["Service", "Service", "StatefulSet", "Deployment", "Deployment", "Job"]
+    assert " ".join(kinds) == "NetworkPolicy Service Service StatefulSet Deployment Deployment Job"
 
 
 def test_what_a_cluster_user_needs_works_without_the_extras():
@@ -60,7 +60,8 @@ def test_what_a_cluster_user_needs_works_without_the_extras():
         "import sys, lz_cli.lz, lz_cli.kubectl_lz, lz_cli.cluster, lz_cli.display, "
         "lz_operator.plan, "
         "lz_workloads.replay.client, lz_workloads.replay.export, lz_workloads.local.folder; "
-        "print({'torch', 'numba', 'openvino', 'kopf', 'kubernetes'} & set(sys.modules))"
+        "print({'torch', 'numba', 'openvino', 'kopf', 'kubernetes', 'cryptography'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 

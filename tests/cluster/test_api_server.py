@@ -34,15 +34,14 @@ def test_spellings_read_as_the_clean_file_does(cluster, tmp_path, spelling):
 
 
 def test_what_a_store_is_built_on_cannot_be_edited(cluster):
-    tpu_only = {"accelerators": [{"type": "tpu", "model": "v5e", "topology": "4x4"}]}
-    cluster.apply(manifest("fixed", training=tpu_only))
+    cluster.apply(manifest("fixed", suspend=True))
     for field, change in {
         "spec.game": {"game": {"komi": 5.5}},
         "spec.network": {"network": {"blocks": 2}},
         "spec.seed": {"seed": 1},
         "spec.replay.storage.storageClassName": {"replay": {"storage": {"storageClassName": "a"}}},
     }.items():
-        refusal = cluster.apply(manifest("fixed", training=tpu_only, **change), check=False)
+        refusal = cluster.apply(manifest("fixed", suspend=True, **change), check=False)
         assert f"{field}: Invalid value" in refusal.stderr and "cannot be changed" in refusal.stderr
     cluster.kubectl("delete", "gtr", "fixed")
 

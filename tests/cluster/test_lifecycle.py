@@ -42,6 +42,26 @@ def test_two_trainer_pods_take_over_and_grow_the_network_and_no_other_role_resta
     assert run.status["attempts"]["failures"] == 0
 
 
+def test_one_dead_rank_restarts_them_all_from_the_checkpoint(cluster, run):
+    old = run.pods("training")
+    cluster.kubectl("delete", "pod", "--grace-period=0", "--force", max(old))
+    new = run.wait(lambda: len(pods := run.pods("training")) == 2 and not {*pods} & {*old} and pods)
+    run.wait(lambda: "published" in cluster.kubectl("logs", min(new), check=False).stdout)
+    assert all("resuming" in cluster.kubectl("logs", rank).stdout for rank in new)
+
+
+def test_the_store_answers_a_pod_only_with_the_runs_keys(cluster, run):
+    program = (
+        "import os; from lz_workloads.replay.client import StoreClient as Client\n"
+        "print(Client('tiny-replay:7070', 60).progress().store_id, flush=True)\n"
+        "del os.environ['LZ_KEYS']; Client('tiny-replay:7070', 2).progress()"
+    )
+    done = cluster.kubectl(
+        "exec", *run.pods("selfplay"), "--", "python", "-c", program, check=False
+    )
+    assert done.stdout.strip() == run.status["storeId"] and "does not answer" in done.stderr
+
+
 def test_suspending_saves_and_stops_everything_and_then_nothing_is_written(cluster, run):
     cluster.kubectl("lz", "suspend", "tiny")
     run.wait_for_phase("Suspended")
@@ -55,12 +75,13 @@ def test_suspending_saves_and_stops_everything_and_then_nothing_is_written(clust
 
 def test_a_trainer_that_keeps_crashing_fails_the_run_and_says_why(cluster, run):
     starved = {"workers": 1, "maxFailures": 2, "resources": {"limits": {"memory": "64Mi"}}}
+    earlier = run.events().count("TrainerFailed")  # the dead rank may have counted
     run.edit(training=starved)
     cluster.kubectl("lz", "resume", "tiny")
     run.wait_for_phase("Failed")
     assert "out of memory" in run.status["conditions"][0]["message"]
-    run.wait_for_events("TrainerFailed", "TrainerFailed", "TooManyFailures")
-    assert run.events().count("TrainerFailed") == 2
+    run.wait_for_events(*["TrainerFailed"] * (earlier + 2), "TooManyFailures")
+    assert run.events().count("TrainerFailed") == earlier + 2
 
 
 def test_an_edit_revives_a_failed_run(run):

@@ -10,7 +10,11 @@ from tests.support import manifest, tiny_spec
 
 SMALL = {"resources": {"requests": {"cpu": "100m", "memory": "512Mi"}}}
 SPARES = {
-    "accelerators": [{"type": "gpu", "model": "l4", "spot": True}, {"type": "cpu"}],
+    "accelerators": [
+        {"type": "tpu", "model": "v5e", "topology": "2x4"},
+        {"type": "gpu", "model": "l4", "spot": True},
+        {"type": "cpu"},
+    ],
     "schedulingTimeout": "20s",
     "maxFailures": 1,
 }
@@ -50,7 +54,8 @@ def a_spot_gpu_in_name_only(cluster):
         offer("0", None, None)
 
 
-def test_an_absent_gpu_gives_way_to_a_spare_that_trains(cluster, run):
+def test_an_absent_tpu_and_gpu_give_way_to_a_spare_that_trains(cluster, run):
+    run.wait(lambda: "no trainer started on TPU v5e 2x4" in cluster.kubectl("get", "events").stdout)
     run.wait(lambda: "on the spare CPUs, as no trainer started on 1 x l4 (spot)" in run.message)
     run.wait_to_rise("step")
     assert run.status["attempts"]["failures"] == 0

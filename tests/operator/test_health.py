@@ -3,7 +3,7 @@
 import lupa
 import pytest
 
-from tests.operator.world import TPU, World, pod
+from tests.operator.world import NO_TPU_IMAGE, TPU, World, pod
 from tests.support import ROOT
 
 
@@ -61,7 +61,7 @@ def argo_cd_health(body):
         (World().train(), {"Ready"}, "Healthy"),
         (World(suspend=True), {"Ready"}, "Suspended"),
         (World().store_says(["replay"], stop_rule="games"), {"Ready", "Succeeded"}, "Healthy"),
-        (World(training={"accelerators": [TPU]}), {"Stalled"}, "Degraded"),
+        (World(NO_TPU_IMAGE, training={"accelerators": [TPU]}), {"Stalled"}, "Degraded"),
         (World().train().store_says(["replay"], store_id="new"), {"Stalled", "Failed"}, "Degraded"),
     ],
 )

@@ -1,14 +1,17 @@
 """The operator's decisions over a run's life."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from lz_api.schema import merged
+from lz_api.settings import digest
 from lz_operator.observed import Observed
 from lz_operator.plan import plan
-from lz_operator.run import AWAKE_PREFIX, ROLE_LABEL, UID_LABEL
-from tests.operator.world import GPU, NOW, TPU, World, pod
+from lz_operator.run import AWAKE_PREFIX, ROLE_LABEL, UID_LABEL, Chart
+from tests.operator.world import GPU, NO_TPU_IMAGE, NOW, TPU, World, pod
 
 
 def claim_of(uid, size):
@@ -38,8 +41,19 @@ def test_a_second_reconcile_changes_nothing():
 def test_an_upgraded_operator_leaves_a_live_run_as_it_was():
     world = World().train()
     before = world.seen.children
-    world.chart = {"image": "image:2", "prices": {"cpu": 9}}
+    world.chart = Chart({"image": "image:2", "prices": {"cpu": 9}})
     assert world.reconcile().seen.children == before
+
+
+def test_a_run_of_the_first_release_keeps_its_pods():
+    """The file has that release's status for a run, and digests of the templates that it made."""
+    released = json.loads(Path(__file__).with_name("released_run.json").read_text())
+    world = World()
+    world.body, world.seen = released["run"], Observed(now=NOW)
+    children = world.store_says().seen.children
+    specs = {name: child["spec"] for (_, name), child in children.items()}
+    templates = {name: digest(s["template"]) for name, s in specs.items() if "template" in s}
+    assert templates == released["templates"] and world.reason == "Training"
 
 
 @pytest.mark.parametrize(
@@ -115,7 +129,9 @@ def test_a_run_that_ends_without_a_step_says_so():
 
 
 def test_an_edit_to_no_usable_accelerator_saves_the_run_and_holds_it():
-    world = World().train().edit(training={"accelerators": [TPU]}).store_says(["replay"])
+    world = (
+        World(NO_TPU_IMAGE).train().edit(training={"accelerators": [TPU]}).store_says(["replay"])
+    )
     assert (world.reason, world.jobs) == ("NoSupportedAccelerator", [])
 
 
@@ -154,6 +170,11 @@ def test_the_store_stays_up_until_the_others_have_saved_and_the_totals_are_in(ed
     world.store_says(["replay"], games=12, stop_rule=rule, evaluations_per_second=5)
     assert (world.status.phase, world.status.games, world.replicas()) == (phase, 12, (0, 0))
     assert world.status.evaluations_per_second == 0
+
+
+def test_a_finished_job_that_is_cleaned_away_does_not_come_back():
+    world = World().train().store_says(["replay"], stop_rule="steps")
+    assert (world.status.phase, world.reconcile(children={}).jobs) == ("Succeeded", [])
 
 
 def test_a_run_whose_store_never_started_can_be_suspended():
@@ -220,12 +241,12 @@ def test_an_empty_store_in_place_of_the_runs_own_fails_it():
     ],
 )
 def test_a_run_that_cannot_be_done_as_asked_starts_nothing(spec, reason):
-    world = World(**spec)
+    world = World(NO_TPU_IMAGE, **spec)
     assert (world.status.phase, world.reason, world.replicas()) == ("Pending", reason, (0, 0))
 
 
 def test_the_first_gpu_entry_is_asked_for():
-    world = World(training={"accelerators": [TPU, GPU]}).train()
+    world = World(training={"accelerators": [GPU, TPU]}).train()
     (trainer,) = world.seen.children["Job", "test-train-1"]["spec"]["template"]["spec"][
         "containers"
     ]

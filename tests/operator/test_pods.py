@@ -1,10 +1,14 @@
 """Where pods go, and what users add to them."""
 
+from dataclasses import replace
+
 import pytest
 
 from lz_api.schema import merged
+from lz_operator.children import children
+from lz_operator.children.job import probe_job, training_job
 from tests.manifests import EVERY_POD_SETTING
-from tests.operator.world import World, pod
+from tests.operator.world import GPU, TPU, World, pod
 
 L4 = {"type": "gpu", "model": "l4"}
 SPOT_L4 = L4 | {"spot": True}
@@ -98,3 +102,74 @@ def test_a_queue_gets_the_job_suspended_and_a_new_queue_gets_a_new_job():
     world.edit(training={"queueName": "b"})
     job = world.seen.children["Job", "test-train-2"]
     assert job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] == "b" and job["spec"]["suspend"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "hosts", "chips", "label"),
+    [
+        ({"model": "v5e", "topology": "1x1"}, 1, 1, "tpu-v5-lite-podslice"),
+        ({"model": "v5e", "topology": "4x4"}, 4, 4, "tpu-v5-lite-podslice"),
+        ({"model": "v6e", "topology": "2x4"}, 2, 4, "tpu-v6e-slice"),
+        ({"model": "v6e", "topology": "2x4", "count": 8}, 1, 8, "tpu-v6e-slice"),
+        ({"model": "v4", "topology": "2x2x1"}, 1, 4, "tpu-v4-podslice"),
+        ({"model": "v5p", "topology": "4x4x4"}, 16, 4, "tpu-v5p-slice"),
+        ({"model": "v7", "topology": "2x2x2"}, 2, 4, "tpu7x"),
+    ],
+)
+def test_a_topology_gives_the_job_its_hosts_chips_and_nodes(entry, hosts, chips, label):
+    world = World(training={"workers": 3, "accelerators": [{"type": "tpu", **entry}]}).train()
+    job = world.seen.children["Job", "test-train-1"]["spec"]
+    spec = job["template"]["spec"]
+    (main,) = spec["containers"]
+    variables = {variable["name"]: variable.get("value") for variable in main["env"]}
+    assert (job["completions"], job["parallelism"]) == (hosts, hosts)
+    assert (main["image"], main["resources"]["limits"]) == ("tpu:1", {"google.com/tpu": chips})
+    assert list(spec["nodeSelector"].values()) == [label, entry["topology"]]
+    assert len(variables["TPU_WORKER_HOSTNAMES"].split(",")) == hosts
+    assert variables["PJRT_DEVICE"] == "TPU" and {"TPU_WORKER_ID", "LZ_XLA"} <= set(variables)
+    assert '"device": "cpu", "devices": 1' in variables["LZ_SETTINGS"]
+    assert f'"nodes": {hosts}' in variables["LZ_SETTINGS"]
+    assert (("Service", "test-ranks") in world.seen.children) == (hosts > 1)
+
+
+def test_a_pool_plays_on_a_tpu_chip_with_the_tpu_image():
+    pools = [{"name": "tpu", "accelerator": TPU | {"topology": "1x1"}}]
+    (main,) = World(selfPlay={"pools": pools}).template("Deployment", "test-selfplay-tpu")["spec"][
+        "containers"
+    ]
+    assert (main["image"], main["resources"]["limits"]) == ("tpu:1", {"google.com/tpu": 1})
+
+
+def test_ranks_find_each_other_before_they_are_ready_and_gpus_get_shared_memory():
+    world = World(training={"workers": 2, "accelerators": [GPU]}).train()
+    spec = world.template("Job", "test-train-1")["spec"]
+    assert world.seen.children["Service", spec["subdomain"]]["spec"]["publishNotReadyAddresses"]
+    mounts = {each["mountPath"]: each["name"] for each in spec["containers"][0]["volumeMounts"]}
+    assert {"name": mounts["/dev/shm"], "emptyDir": {"medium": "Memory"}} in spec["volumes"]
+
+
+def test_the_longest_name_leaves_room_for_what_kubernetes_adds():
+    largest = {"type": "tpu", "model": "v5p", "topology": "16x16x16"}
+    world = World(selfPlay={"pools": [{"name": "p" * 12}]}, training={"accelerators": [largest]})
+    run = replace(world.run, name="x" * 40)
+    (entry,) = run.spec.usable_accelerators
+    jobs = [training_job(run, 999_999, entry), probe_job(run, entry)]
+    added = {"Job": "-1023", "StatefulSet": "-0123456789"}  # to a host name, and to a label
+    for child in children(run, storing=True, playing=True, jobs=jobs):
+        assert len(child["metadata"]["name"] + added.get(child["kind"], "")) <= 63
+
+
+def test_every_pod_gets_the_keys_and_is_restarted_by_new_ones():
+    def templates():
+        specs = [child["spec"] for child in world.seen.children.values()]
+        return [spec["template"] for spec in specs if "template" in spec]
+
+    world = World().train()
+    before = templates()
+    assert len(before) == 4
+    for template in before:
+        assert {"name": "keys", "secret": {"secretName": "test-keys"}} in template["spec"][
+            "volumes"
+        ]
+    world.reconcile(secret={"metadata": {"uid": "new"}}).store_says(["replay"])
+    assert len(templates()) == 4 and not any(each in before for each in templates())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.operator.world import GPU, TPU, World, pod
+from tests.operator.world import GPU, World, pod
 
 SPARE, CPU = {"type": "gpu", "model": "a10"}, {"type": "cpu"}
 OTHERS = [pod("replay"), pod("selfplay")]
@@ -24,7 +24,7 @@ def probe_starts(world, job=1):
 
 
 def test_the_list_is_tried_in_order_and_then_all_at_once():
-    world, seen = unscheduled(TPU, GPU, SPARE, CPU), []
+    world, seen = unscheduled(GPU, SPARE, CPU), []
     for _ in range(3):
         seen.append(gpus(world.wait(minutes=9)))
         world.wait(minutes=1)

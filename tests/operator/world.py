@@ -9,10 +9,12 @@ from lz_api.settings import digest
 from lz_operator.children.statefulset import replay_settings
 from lz_operator.observed import JOB_LABEL, Observed, key_of
 from lz_operator.plan import plan
-from lz_operator.run import ROLE_LABEL, Run
+from lz_operator.run import ROLE_LABEL, Chart, Run
 from tests.support import manifest
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
+IMAGES, SECRET = {"image": "image:1", "tpuImage": "tpu:1"}, {"metadata": {"uid": "secret"}}
+NO_TPU_IMAGE = {"image": "image:1"}
 GPU = {"type": "gpu", "model": "nvidia-l4", "count": 4}
 TPU = {"type": "tpu", "model": "v5e", "topology": "4x4"}
 
@@ -24,9 +26,9 @@ def pod(role, job="", **status):
 
 
 class World:
-    def __init__(self, **spec):
+    def __init__(self, images=IMAGES, **spec):
         self.body = merged(manifest(**spec), {"metadata": {"uid": "uid", "generation": 1}})
-        self.seen, self.events, self.chart = Observed(now=NOW), [], {"image": "image:1"}
+        self.seen, self.events, self.chart = Observed(secret=SECRET, now=NOW), [], Chart(images)
         self.reconcile()
 
     @property

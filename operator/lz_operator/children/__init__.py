@@ -2,6 +2,7 @@
 
 from lz_api.schema import Json
 from lz_operator.children.deployment import evaluator_deployment, selfplay_deployments
+from lz_operator.children.network_policy import network_policy
 from lz_operator.children.service import services
 from lz_operator.children.statefulset import replay_statefulset
 from lz_operator.run import Run
@@ -11,6 +12,7 @@ def children(run: Run, *, storing: bool, playing: bool, jobs: list[Json]) -> lis
     # Until the first trainer there is nothing to rate.
     is_rating = run.spec.evaluation.share > 0 and bool(jobs or run.status.attempts.number)
     return [
+        network_policy(run),
         *services(run),
         replay_statefulset(run, run.spec.replay.replicas if storing else 0),
         *selfplay_deployments(run, playing),

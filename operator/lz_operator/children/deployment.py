@@ -4,7 +4,7 @@ from lz_api import Role
 from lz_api.pricing import Usage
 from lz_api.schema import Json
 from lz_api.settings import EvaluationSettings, SelfPlaySettings
-from lz_api.spec import MAIN_POOL, Evaluation, Pool, SelfPlay
+from lz_api.spec import MAIN_POOL, Placed, Pool, SelfPlay
 from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
 from lz_operator.run import Run
@@ -32,7 +32,7 @@ def _deployment(
     name: str,
     role: Role,
     labels: dict[str, str],
-    pods: SelfPlay | Pool | Evaluation,
+    pods: Placed,
     replicas: int,
 ) -> Json:
     usage = Usage.on(pods.accelerator, pods.resources)

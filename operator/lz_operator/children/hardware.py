@@ -2,8 +2,20 @@
 
 from lz_api.accelerators import Accelerator
 from lz_api.schema import Json
+from lz_api.settings import XLA_VARIABLE
+from lz_operator.run import ROLE_LABEL
 
-GPU_RESOURCE = "nvidia.com/gpu"
+RESOURCES = {"gpu": "nvidia.com/gpu", "tpu": "google.com/tpu"}
+TPU_MODEL_LABEL = "cloud.google.com/gke-tpu-accelerator"
+TPU_SHAPE_LABEL = "cloud.google.com/gke-tpu-topology"
+TPU_MODELS = {
+    "v4": "tpu-v4-podslice",
+    "v5e": "tpu-v5-lite-podslice",
+    "v5p": "tpu-v5p-slice",
+    "v6e": "tpu-v6e-slice",
+    "v7": "tpu7x",
+}
+SLICE_LABEL = "cloud.google.com/gke-nodepool"  # a slice of several hosts is one node pool
 GPU_MODEL_LABELS = [
     "cloud.google.com/gke-accelerator",
     "karpenter.k8s.aws/instance-gpu-name",
@@ -20,10 +32,13 @@ SPOT_TAINTS = ["cloud.google.com/gke-spot", "kubernetes.azure.com/scalesetpriori
 
 def place(pod: Json, entry: Accelerator) -> None:
     tolerations = [toleration.to_json() for toleration in entry.tolerations or []]
-    if entry.type == "gpu":
-        (main,) = pod["containers"]
-        main["resources"].setdefault("limits", {})[GPU_RESOURCE] = entry.count or 1
-        tolerations.append({"key": GPU_RESOURCE, "operator": "Exists"})
+    (main,) = pod["containers"]
+    if resource := RESOURCES.get(entry.type):
+        main["resources"].setdefault("limits", {})[resource] = entry.devices
+        tolerations.append({"key": resource, "operator": "Exists"})
+    if entry.type == "tpu":
+        # Left to choose, XLA would make do with the CPU.
+        main["env"] += [{"name": name, "value": "TPU"} for name in (XLA_VARIABLE, "PJRT_DEVICE")]
     if entry.spot:
         tolerations += [{"key": key, "operator": "Exists"} for key in SPOT_TAINTS]
     if tolerations:
@@ -31,10 +46,27 @@ def place(pod: Json, entry: Accelerator) -> None:
     if entry.node_selector:
         pod["nodeSelector"] = pod.get("nodeSelector", {}) | entry.node_selector
         return
-    if entry.model:
+    if entry.type == "tpu":
+        labels = {TPU_MODEL_LABEL: TPU_MODELS[str(entry.model)], TPU_SHAPE_LABEL: entry.topology}
+        pod["nodeSelector"] = pod.get("nodeSelector", {}) | labels
+    elif entry.model:
         _require_one_of(pod, dict.fromkeys(GPU_MODEL_LABELS, entry.model))
     if entry.spot:
         _require_one_of(pod, SPOT_LABELS)
+
+
+def keep_to_one_slice(pod: Json) -> None:
+    """A Job's pods go to one slice, and no other Job's join them: each would get only a part."""
+    of_jobs = {"key": ROLE_LABEL, "operator": "In", "values": ["training", "probe"]}
+    term = {"topologyKey": SLICE_LABEL, "labelSelector": {"matchExpressions": [of_jobs]}}
+    job = ["batch.kubernetes.io/controller-uid"]
+    terms = {
+        "podAffinity": term | {"matchLabelKeys": job},
+        "podAntiAffinity": term | {"mismatchLabelKeys": job, "namespaceSelector": {}},
+    }
+    for kind, each in terms.items():
+        affinity = pod.setdefault("affinity", {}).setdefault(kind, {})
+        affinity.setdefault("requiredDuringSchedulingIgnoredDuringExecution", []).append(each)
 
 
 def _require_one_of(pod: Json, labels: dict[str, str]) -> None:

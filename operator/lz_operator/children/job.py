@@ -4,11 +4,13 @@ from lz_api.accelerators import Accelerator
 from lz_api.pricing import Usage
 from lz_api.schema import Json
 from lz_api.settings import EXIT_INTERRUPTED, TrainingSettings, digest
+from lz_operator.children import hardware
 from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
 from lz_operator.run import PodRole, Run, job_name, probe_name, ranks_name
 
 RENDEZVOUS_PORT = 29500
+INDEX = {"fieldPath": "metadata.annotations['batch.kubernetes.io/job-completion-index']"}
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
 # Both end the Job as any failure does, but under the reason PodFailurePolicy, which marks the
@@ -22,9 +24,12 @@ DISRUPTIONS = [
 def training_job(run: Run, attempt: int, entry: Accelerator) -> Json:
     """The operator, not the Job, decides on the next attempt."""
     name, main = job_name(run.name, attempt), _trainer(run, entry)
-    is_a_group = run.spec.training.workers > 1
+    pods = run.spec.training.pods_on(entry)
+    hosts, is_a_group = [f"{name}-{at}.{ranks_name(run.name)}" for at in range(pods)], pods > 1
     if is_a_group:
-        main["env"] += _rendezvous(f"{name}-0.{ranks_name(run.name)}")
+        main["env"] += _rendezvous(hosts[0])
+    if entry.type == "tpu":
+        main["env"] += _slice_members(hosts if is_a_group else ["localhost"])
     job = _job(run, name, "training", main, entry)
     job["spec"] |= {
         "backoffLimit": 0,
@@ -54,7 +59,9 @@ def probe_job(run: Run, entry: Accelerator) -> Json:
 def _trainer(run: Run, entry: Accelerator) -> Json:
     training = run.spec.training
     usage = Usage.on(entry, training.resources)
-    settings = TrainingSettings.of(run.spec, store_address(run), usage, nodes=training.workers)
+    settings = TrainingSettings.of(run.spec, store_address(run), usage, training.pods_on(entry))
+    if entry.type == "tpu":  # one process drives all of a host's chips
+        settings = settings.model_copy(update={"device": "cpu", "devices": 1})
     return container(run, "training", settings, usage, training.resources)
 
 
@@ -62,10 +69,12 @@ def _job(run: Run, name: str, role: PodRole, main: Json, entry: Accelerator) -> 
     training = run.spec.training
     template = pod_template(run, run.labels(role), main, training.pod, entry)
     template["spec"]["restartPolicy"] = "Never"
+    if entry.hosts > 1:
+        hardware.keep_to_one_slice(template["spec"])
     spec = {
         "completionMode": "Indexed",
-        "completions": training.workers,
-        "parallelism": training.workers,
+        "completions": training.pods_on(entry),
+        "parallelism": training.pods_on(entry),
         "template": template,
     }
     job = child(run, "batch/v1", "Job", name, role, spec)
@@ -76,9 +85,15 @@ def _job(run: Run, name: str, role: PodRole, main: Json, entry: Accelerator) -> 
 
 
 def _rendezvous(first_rank: str) -> list[Json]:
-    index = {"fieldPath": "metadata.annotations['batch.kubernetes.io/job-completion-index']"}
     return [
         {"name": "MASTER_ADDR", "value": first_rank},
         {"name": "MASTER_PORT", "value": str(RENDEZVOUS_PORT)},
-        {"name": "NODE_RANK", "valueFrom": {"fieldRef": index}},
+        {"name": "NODE_RANK", "valueFrom": {"fieldRef": INDEX}},
+    ]
+
+
+def _slice_members(hosts: list[str]) -> list[Json]:
+    return [
+        {"name": "TPU_WORKER_ID", "valueFrom": {"fieldRef": INDEX}},
+        {"name": "TPU_WORKER_HOSTNAMES", "value": ",".join(hosts)},
     ]

@@ -4,14 +4,16 @@ from lz_api import Role
 from lz_api.accelerators import Accelerator
 from lz_api.pods import Pod
 from lz_api.pricing import Usage
+from lz_api.protocol.keys import KEYS_VARIABLE
 from lz_api.schema import Json, Record, merged
 from lz_api.settings import role_environment
 from lz_api.spec import Resources
 from lz_operator.children import hardware
 from lz_operator.children.common import MANAGED_BY
-from lz_operator.run import Run
+from lz_operator.run import SECRET_ANNOTATION, Run, secret_name
 
 USER_ID = 65532
+KEYS_PATH = "/keys"
 
 
 def container(run: Run, role: Role, settings: Record, usage: Usage, resources: Resources) -> Json:
@@ -38,7 +40,7 @@ def pod_template(
 ) -> Json:
     given = run.spec.pod.extended(own).to_json()
     metadata: Json = {key: given.pop(key) for key in ("labels", "annotations") if key in given}
-    main["env"] = _last_of_each_name(main["env"] + given.pop("env", []))
+    own_variables = given.pop("env", [])
     if "imagePullSecrets" in given:
         given["imagePullSecrets"] = _last_of_each_name(given["imagePullSecrets"])
     pod = given | {
@@ -57,7 +59,22 @@ def pod_template(
     }
     if entry:
         hardware.place(pod, entry)
+    if entry and entry.type == "tpu":
+        main["image"] = run.spec.tpu_image or run.spec.image  # with none, the run is held back
+    if run.needs_a_secret:
+        _mount_keys(run, pod, main)
+        # A new Secret has to restart every pod.
+        metadata = merged(
+            metadata, {"annotations": {SECRET_ANNOTATION: run.status.secret_id or ""}}
+        )
+    main["env"] = _last_of_each_name(main["env"] + own_variables)
     return {"metadata": merged(metadata, {"labels": labels | MANAGED_BY}), "spec": pod}
+
+
+def _mount_keys(run: Run, pod: Json, main: Json) -> None:
+    pod["volumes"].append({"name": "keys", "secret": {"secretName": secret_name(run.name)}})
+    main["volumeMounts"].append({"name": "keys", "mountPath": KEYS_PATH, "readOnly": True})
+    main["env"].append({"name": KEYS_VARIABLE, "value": KEYS_PATH})
 
 
 def _last_of_each_name(items: list[Json]) -> list[Json]:

@@ -16,7 +16,7 @@ def services(run: Run) -> list[Json]:
         child(run, "v1", "Service", replay_name(run.name), "replay", store),
         child(run, "v1", "Service", shards_name(run.name), "replay", shards),
     ]
-    if run.spec.training.workers > 1:
+    if any(run.spec.training.pods_on(entry) > 1 for entry in run.spec.usable_accelerators):
         ranks = {
             "selector": run.labels("training"),
             "clusterIP": "None",

@@ -17,7 +17,7 @@ HUNG_AFTER_SECONDS = 600
 
 def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list[Notice]]:
     """Closes the open attempt if its Job has ended or hung, or no longer matches the spec."""
-    if not attempts.open or not run.spec.training.usable_accelerators:
+    if not attempts.open or not run.spec.usable_accelerators:
         return closed(attempts), []
     name = job_name(run.name, attempts.number)
     job = seen.children.get(("Job", name), {})
@@ -28,10 +28,10 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list
     if failure:
         words = next(filter(None, map(last_words, pods)), failure.get("message", "no message"))
         return _failed(attempts, name, words)
-    template = _template(run, spares.chosen(run, run.status.placement))
-    if true_condition(job, "Complete") or attempts.template != template:
+    entry = spares.chosen(run, run.status.placement)
+    if true_condition(job, "Complete") or attempts.template != _template(run, entry):
         return closed(attempts), []
-    silent_since = seen.since(attempts.silent_since, _owes_a_checkpoint(run, seen))
+    silent_since = seen.since(attempts.silent_since, _owes_a_checkpoint(run, seen, entry))
     patience = HUNG_AFTER_SECONDS + 3 * seconds(run.spec.training.publish_interval)
     if seen.has_passed(silent_since, patience):
         return _failed(attempts, name, f"no checkpoint for {patience:.0f} s, with games to learn")
@@ -49,8 +49,6 @@ def begin_next(
 ) -> tuple[Attempts, Notice]:
     number = attempts.number + 1
     message = f"{job_name(run.name, number)} trains from step {step}, on {entry}"
-    if any(other.type == "tpu" for other in run.spec.training.accelerators):
-        message += "; TPUs are not supported"
     update = {"number": number, "open": True, "template": _template(run, entry)}
     return attempts.model_copy(update=update), Notice(Reason.TRAINER_STARTED, message)
 
@@ -69,14 +67,14 @@ def _failed(attempts: Attempts, job: str, words: str) -> tuple[Attempts, list[No
     return closed(attempts.model_copy(update=update)), [notice]
 
 
-def _owes_a_checkpoint(run: Run, seen: Observed) -> bool:
+def _owes_a_checkpoint(run: Run, seen: Observed, entry: Accelerator) -> bool:
     store, training = seen.store, run.spec.training
     return (
         store is not None
         and store.step <= run.status.step
         and store.positions >= training.min_positions
         and store.samples < training.sample_reuse * store.positions
-        and len(seen.ready_pods("training")) >= training.workers
+        and len(seen.ready_pods("training")) >= training.pods_on(entry)
     )
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from lz_api import Role
 from lz_api.pricing import Usage, budget_problem
-from lz_api.spec import Evaluation, Pool, SelfPlay
 from lz_api.status import Phase, Status
 from lz_operator.observed import Observed, has_finished
 from lz_operator.reasons import Notice, Reason
@@ -37,13 +36,6 @@ def store_was_replaced(run: Run, seen: Observed) -> bool:
     return seen.store is not None and run.status.store_id not in (None, seen.store.store_id)
 
 
-def unsupported_accelerators(run: Run) -> Notice | None:
-    if run.spec.training.usable_accelerators:
-        return None
-    message = "TPUs are not supported: add a gpu or cpu entry to training.accelerators"
-    return Notice(Reason.NO_SUPPORTED_ACCELERATOR, message)
-
-
 def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
     training = run.spec.training
     if store_was_replaced(run, seen):
@@ -59,8 +51,9 @@ def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
         return Halt("Failed", Notice(Reason.TOO_MANY_FAILURES, message))
     if run.spec.suspend:
         return Halt("Suspended", Notice(Reason.SUSPENDED, "spec.suspend is true"))
-    if notice := unsupported_accelerators(run):
-        return Halt("Pending", notice)
+    if _lacks_a_tpu_image(run):
+        message = "the run was created with no image for TPUs: set spec.tpuImage"
+        return Halt("Pending", Notice(Reason.NO_SUPPORTED_ACCELERATOR, message))
     if problem := budget_problem(run.spec, *_possible_usages(run)):
         return Halt("Pending", Notice(Reason.UNPRICED, problem))
     return None
@@ -85,12 +78,15 @@ def is_wanted_awake(run: Run, now: datetime) -> bool:
     )
 
 
+def _lacks_a_tpu_image(run: Run) -> bool:
+    kinds = {pods.accelerator.type for pods in run.spec.placed_roles if pods.accelerator}
+    return not run.spec.usable_accelerators or ("tpu" in kinds and not run.spec.tpu_image)
+
+
 def _possible_usages(run: Run) -> list[Usage]:
-    training, self_play = run.spec.training, run.spec.self_play
-    pools: list[SelfPlay | Pool | Evaluation] = [self_play, *self_play.pools, run.spec.evaluation]
     return [
-        *(Usage.on(entry, training.resources) for entry in training.usable_accelerators),
-        *(Usage.on(pods.accelerator, pods.resources) for pods in pools),
+        *(Usage.on(entry, run.spec.training.resources) for entry in run.spec.usable_accelerators),
+        *(Usage.on(pods.accelerator, pods.resources) for pods in run.spec.placed_roles),
     ]
 
 

@@ -7,6 +7,7 @@ from lz_operator.reasons import Notice, Reason
 from lz_operator.run import Run, job_name
 
 IDLE_SECONDS = 300
+STORE_IS_STARTING = Notice(Reason.STARTING, "the replay store is starting")
 
 
 def idle_since(run: Run, seen: Observed) -> str | None:
@@ -18,7 +19,7 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
     if notice := _obstacle(seen):
         return notice
     if not has_started:
-        return Notice(Reason.STARTING, "the replay store is starting")
+        return STORE_IS_STARTING
     if seen.store is None:
         return Notice(Reason.STORE_UNREACHABLE, "the replay store does not answer; the roles wait")
     self_play, training = run.spec.self_play, run.spec.training

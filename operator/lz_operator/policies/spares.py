@@ -19,7 +19,7 @@ MOST_DOUBLINGS = 6
 
 def chosen(run: Run, placement: Placement) -> Accelerator:
     """Known by its content, so it stays in use when other entries are added or removed."""
-    entries = run.spec.training.usable_accelerators
+    entries = run.spec.usable_accelerators
     return next((entry for entry in entries if _key(entry) == placement.entry), entries[0])
 
 
@@ -31,20 +31,19 @@ def to_probe(run: Run, seen: Observed, placement: Placement) -> list[Accelerator
         is_stuck = seen.has_passed(placement.waiting_since, _timeout(run))
         return is_stuck or _has_stayed(run, seen, placement, placement.returns)
 
-    entries = run.spec.training.usable_accelerators
+    entries = run.spec.usable_accelerators
     return list(filter(is_due, entries[: entries.index(chosen(run, placement))]))
 
 
 def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Placement, Notice | None]:
     """A notice comes with each move."""
-    training, placement = run.spec.training, run.status.placement
-    entries = training.usable_accelerators
+    entries, placement = run.spec.usable_accelerators, run.status.placement
     if len(entries) < 2:
         return Placement(), None
     if run.status.observed_generation != run.generation:  # the edit may be the cure
         placement = placement.model_copy(update={"returns": 0, "ruled_out": []})
     for better in to_probe(run, seen, placement):
-        if _has_started(run, seen, probe_job(run, better)["metadata"]["name"]):
+        if _has_started(run, seen, probe_job(run, better)["metadata"]["name"], better):
             changes = {
                 "returns": min(MOST_DOUBLINGS, placement.returns + 1),
                 "ruled_out": [key for key in placement.ruled_out if key != _key(better)],
@@ -53,7 +52,8 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Placement, Not
             notice = Notice(Reason.ACCELERATOR_BACK, f"moving back to {better}, as it is free")
             return _moved(seen, placement, better, changes), notice
 
-    is_waiting = attempts.open and not _has_started(run, seen, job_name(run.name, attempts.number))
+    job, present = job_name(run.name, attempts.number), chosen(run, placement)
+    is_waiting = attempts.open and not _has_started(run, seen, job, present)
     waiting_since = seen.since(placement.waiting_since, is_waiting)
     return _moved_on_if_due(
         run, seen, attempts, placement.model_copy(update={"waiting_since": waiting_since})
@@ -63,7 +63,7 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Placement, Not
 def excuse(run: Run, placement: Placement) -> str:
     """What to add to the run's message while it is on a spare."""
     entry = chosen(run, placement)
-    is_preferred = entry == run.spec.training.usable_accelerators[0]
+    is_preferred = entry == run.spec.usable_accelerators[0]
     return "" if is_preferred else f" on the spare {entry}, as {placement.cause}"
 
 
@@ -71,7 +71,7 @@ def _moved_on_if_due(
     run: Run, seen: Observed, attempts: Attempts, placement: Placement
 ) -> tuple[Placement, Notice | None]:
     training, present, ruled_out = run.spec.training, chosen(run, placement), placement.ruled_out
-    entries = training.usable_accelerators
+    entries = run.spec.usable_accelerators
     later = [e for e in entries[entries.index(present) + 1 :] if _key(e) not in ruled_out]
     if later and attempts.failures >= training.max_failures:
         cause = f"the trainer kept failing on {present}, last with {attempts.last_failure}"
@@ -91,9 +91,9 @@ def _moved(seen: Observed, placement: Placement, entry: Accelerator, changes: Js
     return placement.model_copy(update=move | changes)
 
 
-def _has_started(run: Run, seen: Observed, job: str) -> bool:
+def _has_started(run: Run, seen: Observed, job: str, entry: Accelerator) -> bool:
     started = [pod for pod in seen.pods_of(job) if pod["status"].get("phase") == "Running"]
-    return len(started) >= run.spec.training.workers
+    return len(started) >= run.spec.training.pods_on(entry)
 
 
 def _has_stayed(run: Run, seen: Observed, placement: Placement, doublings: int) -> bool:

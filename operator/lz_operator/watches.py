@@ -1,0 +1,69 @@
+"""kopf's part: it watches, and tells the dispatcher.
+
+Only `on.event` handlers are used. kopf's other kinds add a finalizer, which would block the
+deletion of a run once the operator is gone.
+"""
+
+import itertools
+from typing import Any
+
+import aiohttp
+import kopf
+
+from lz_api import KIND
+from lz_operator.dispatcher import Dispatcher
+from lz_operator.kube import RESOURCES, path_of
+from lz_operator.liveness import WATCH_SECONDS, Liveness
+from lz_operator.observer import CHILD_KINDS, CLAIM, POD_REFUSALS
+from lz_operator.run import RUN_LABEL
+
+LABELLED_KINDS = (*CHILD_KINDS, "Pod", CLAIM)
+WATCHED_KINDS = (KIND, "Event", *LABELLED_KINDS)
+RETRY_SECONDS = 5
+PAGE_OF_OBJECTS = 250  # a whole list at once would set the operator's peak memory
+
+
+async def watch(
+    server: str, namespaces: list[str], dispatcher: Dispatcher, liveness: Liveness
+) -> None:
+    """Returns on SIGTERM. No namespaces means all."""
+    settings, registry = kopf_settings(), kopf.OperatorRegistry()
+    for kind in WATCHED_KINDS:
+        kopf.on.event(*RESOURCES[kind], id=kind, registry=registry)(dispatcher.handler(kind))
+
+    @kopf.on.login(registry=registry)
+    async def log_in(**_: Any) -> kopf.AiohttpSession:
+        """kopf calls it again when the token has run out."""
+        account = kopf.login_with_service_account(settings=settings)
+        assert account, "the pod has no service account"
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=account.as_ssl_context()),
+            headers=account.as_http_headers(),
+            trace_configs=[liveness.trace],
+        )
+        return kopf.AiohttpSession(server=server, aiohttp_session=session)
+
+    liveness.expect(path_of(kind, name) for kind in WATCHED_KINDS for name in namespaces or [""])
+    await kopf.operator(
+        registry=registry,
+        settings=settings,
+        standalone=True,
+        clusterwide=not namespaces,
+        namespaces=namespaces,
+    )
+
+
+def kopf_settings() -> kopf.OperatorSettings:
+    settings = kopf.OperatorSettings()
+    settings.posting.enabled = False
+    settings.scanning.disabled = True  # or it needs to list namespaces and CRDs
+    # For ever, or one namespace that is gone would end the watches on all the others.
+    settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS)
+    settings.watching.connect_timeout = 30
+    settings.watching.server_timeout = WATCH_SECONDS
+    settings.watching.client_timeout = WATCH_SECONDS + 30
+    settings.watching.chunk_size = PAGE_OF_OBJECTS
+    settings.watching.field_selectors[RESOURCES["Event"]] = POD_REFUSALS
+    for kind in LABELLED_KINDS:
+        settings.watching.label_selectors[RESOURCES[kind]] = RUN_LABEL
+    return settings
