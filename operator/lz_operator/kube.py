@@ -106,16 +106,15 @@ class Namespace:
         encoding: str = "json",
     ) -> Json:
         writer = {"fieldManager": FIELD_MANAGER} if method in ("POST", "PUT", "PATCH") else {}
-        request = await self._client.param_serialize(
+        _, url, headers, *_ = await self._client.param_serialize(
             method,
             path_of(kind, self._name) + path,
             query_params=list((writer | (query or {})).items()),
             header_params={"Accept": "application/json", "Content-Type": f"application/{encoding}"},
-            body=body,
             auth_settings=["BearerToken"],
         )
         async with self._turns:
-            response = await self._client.call_api(*request, _request_timeout=TIMEOUT_SECONDS)
+            response = await self._client.call_api(method, url, headers, body, _request_timeout=TIMEOUT_SECONDS)
             content = await response.read()
         if response.status >= HTTPStatus.BAD_REQUEST:
             is_status = content.startswith(b"{")
