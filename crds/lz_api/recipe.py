@@ -12,9 +12,8 @@ from lz_api.spec import Network, Placed, Resources, Spec, Stage
 MIB = 2**20
 
 # Samples, blocks and filters. So a longer run or a faster machine ends with a larger network.
-# Depth comes before width, as it takes many layers to follow a chain of stones.
-STAGES = [(150_000, 8, 32), (2_000_000, 10, 48), (8_000_000, 14, 64)]
-ACCELERATOR_STAGES = [(40_000_000, 14, 128), (200_000_000, 20, 192)]
+STAGES = [(250_000, 4, 48), (1_200_000, 6, 64), (8_000_000, 8, 96)]
+ACCELERATOR_STAGES = [(40_000_000, 10, 128), (200_000_000, 15, 192)]
 
 # These serve a TPU too. They are not recorded, as one can be added to a live run, so a change to
 # them restarts such pods.
@@ -33,7 +32,7 @@ def defaults_for(spec: Spec) -> Json:
         "training": {
             "batchSize": 512 if on_accelerator else 128,
             "learningRate": 0.011,
-            "growth": [] if spec.network.model_fields_set else _growth(on_accelerator),
+            "growth": [] if spec.network.model_fields_set else _growth(first, on_accelerator),
             "sampleReuse": 4.0,
             "minPositions": 2000,
         },
@@ -99,10 +98,11 @@ def _first_network(board_size: int, on_accelerator: bool) -> Json:
     return {"blocks": 6, "filters": 64}
 
 
-def _growth(on_accelerator: bool) -> list[Json]:
+def _growth(first: Json, on_accelerator: bool) -> list[Json]:
     return [
         {"samples": samples, "blocks": blocks, "filters": filters}
         for samples, blocks, filters in STAGES + (ACCELERATOR_STAGES if on_accelerator else [])
+        if filters > first["filters"]
     ]
 
 
