@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 XLA := .venv-xla/installed
+S3 := .venv-s3/bin/weed
 PEERS := .venv-peers/installed
 
-.PHONY: run install test test-xla test-cluster lint generate images bench
+.PHONY: run install test test-xla test-faults test-cluster chaos lint generate images bench
 
 run: $(INSTALLED)
 	$(BIN)/lz run examples/9x9-cpu.yaml
@@ -13,13 +14,19 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	tools/install-engines
-	$(BIN)/pytest --ignore tests/cluster
+	$(BIN)/pytest --ignore tests/cluster --ignore tests/faults
 
 test-xla: $(XLA)
 	.venv-xla/bin/pytest tests/xla
 
-test-cluster: $(INSTALLED)
+test-faults: $(INSTALLED) $(S3)
+	$(BIN)/pytest tests/faults
+
+test-cluster: $(INSTALLED) $(S3)
 	$(BIN)/pytest tests/cluster
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m tests.faults.chaos
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -50,6 +57,9 @@ $(XLA): pyproject.toml
 		python=3.11 pip 'pytorch=2.9.1=cpu*'
 	.venv-xla/bin/pip install --quiet torch_xla==2.9.0 pytest hypothesis --editable '.[workloads]'
 	touch $@
+
+$(S3):
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-s3 -c conda-forge seaweedfs
 
 $(PEERS): benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

@@ -10,6 +10,10 @@ def _tpu(model, topology, **others):
     return manifest(training={"accelerators": [entry]})
 
 
+def _backup(**fields):
+    return manifest(replay={"backup": fields})
+
+
 _V5E = {"type": "tpu", "model": "v5e"}
 _TERM = {"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a"]}]}
 EVERY_POD_SETTING = {
@@ -52,7 +56,11 @@ REFUSED = [
     ("spec.stopWhen.cost", manifest(stopWhen={"cost": 0})),
     ("spec.replay.storage.size", manifest(replay={"storage": {"size": "5 gigs"}})),
     ("spec.replay.storage.size", manifest(replay={"storage": {"size": "5"}})),
-    ("spec.replay.replicas", manifest(replay={"replicas": 2})),
+    ("spec.replay.replicas", manifest(replay={"replicas": 33})),
+    ("spec.replay.backup.url", _backup(url="/mnt/backups")),
+    ("spec.replay.backup.url", _backup(url="s3://bucket/../other")),
+    ("spec.replay.backup.url", _backup(url="gs://bucket/run", region="europe-west4")),
+    ("spec.replay.backup.endpoint", _backup(url="s3://a/b", endpoint="https://me:secret@host")),
     ("spec.prices.cpu", manifest(prices={"cpu": -1})),
     ("spec.suspend", manifest(suspend="yes")),
     ("requests.cpu", manifest(selfPlay={"resources": {"requests": {"cpu": "lots"}}})),
@@ -105,6 +113,8 @@ ACCEPTED = [
     manifest(evaluation={"share": 0}),
     manifest(pod=EVERY_POD_SETTING, training={"pod": EVERY_POD_SETTING, "queueName": "gpus"}),
     manifest(selfPlay={"pools": [{"name": "a", "accelerator": {"type": "cpu", "spot": True}}]}),
+    _backup(url="gs://bucket"),
+    _backup(url="s3://a.b/runs/nine/", endpoint="http://store.local:9000", secretName="s3"),
     _tpu("v5e", "4x4"),
     _tpu("v4", "4x8x4"),
     _tpu("v5p", "4x4x16"),

@@ -845,8 +845,9 @@ spec:
               replay:
                 properties:
                   replicas:
-                    description: Shards of the store. Only one is supported.
-                    maximum: 1
+                    description: Shards of the store, each with a pod and a volume. Their number can rise,
+                      but not fall.
+                    maximum: 32
                     minimum: 1
                     type: integer
                     default: 1
@@ -876,14 +877,69 @@ spec:
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                         description: The cluster's default class if left out.
                     type: object
-                    description: The volume that holds games, networks and checkpoints. It outlives the
-                      run. Its `storageClassName` cannot be changed.
+                    description: Each shard's volume. It outlives the run. Old games are deleted once
+                      it is nearly full. Its `storageClassName` cannot be changed.
                     default: {}
                     x-kubernetes-validations:
                     - fieldPath: .storageClassName
                       message: cannot be changed once the run exists
                       rule: 'has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName
                         == oldSelf.storageClassName : !has(oldSelf.storageClassName)'
+                  backup:
+                    properties:
+                      url:
+                        description: A folder in a bucket, for this run alone.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be s3://BUCKET/FOLDER or gs://BUCKET/FOLDER
+                          rule: self.matches('^((s3|gs)://[a-z0-9][-a-z0-9_.]*(/[-A-Za-z0-9_][-A-Za-z0-9_.]*)*/?)$')
+                      endpoint:
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an address such as https://storage.example.com
+                          rule: self.matches('^(https?://[-A-Za-z0-9_.]+(:[0-9]{1,5})?(/[-A-Za-z0-9_./]*)?)$')
+                        description: An S3-compatible server, in place of Amazon's.
+                      region:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be up to 63 letters, digits, hyphens, underscores and dots
+                          rule: self.matches('^(([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?)$')
+                        description: Of an S3 bucket. If left out, `AWS_REGION` or else us-east-1.
+                      interval:
+                        description: The time between backups. There is also one whenever the run stops.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a length of time, such as 90s, 1h30m or 2d
+                          rule: self.matches('^(([0-9]+([.][0-9]+)?[dhms])+)$')
+                        - message: must be above zero
+                          rule: self.matches('^(.*[1-9].*)$')
+                        default: 10m
+                      secretName:
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a name of lower-case letters, digits, hyphens and dots
+                          rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
+                        description: A Secret whose keys become the store's variables. `lz run` uses its
+                          own environment.
+                      takeOver:
+                        description: Start from the backup that another run or folder made. That one can
+                          then no longer write.
+                        type: boolean
+                        default: false
+                    required:
+                    - url
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .url
+                      message: must be s3://, to go with an endpoint or a region
+                      rule: self.url.startsWith('s3:') || !(has(self.endpoint) || has(self.region))
+                    description: Keep a copy in a bucket, and restore from it if a volume is lost.
                   reuseVolume:
                     description: Carry on from the volume that a deleted run of the same name left behind.
                     type: boolean
@@ -931,7 +987,7 @@ spec:
                         description: What each pod may not exceed. A role runs a thread for each core
                           here, or else requested.
                     type: object
-                    description: For the replay pod.
+                    description: For each replay pod.
                     default: {}
                   pod:
                     properties:
@@ -1088,7 +1144,7 @@ spec:
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                         description: As in a pod. Its token is not mounted.
                     type: object
-                    description: For the replay pod, on top of `spec.pod`.
+                    description: For each replay pod, on top of `spec.pod`.
                     default: {}
                 type: object
                 description: The store.
@@ -2161,7 +2217,7 @@ spec:
           status:
             properties:
               games:
-                description: Games stored.
+                description: Games that the store has taken in.
                 type: integer
               positions:
                 description: Training positions in those games.
@@ -2230,6 +2286,36 @@ spec:
                 description: Under gating, the network that workers play with.
               forcedPromotions:
                 description: Networks that workers took up only because gating had run out of patience.
+                type: integer
+              storedGames:
+                type: integer
+                description: Games that are on the volumes now.
+              storedBytes:
+                type: integer
+                description: What the store takes up, over all shards.
+              refusedRecords:
+                description: Games that arrived damaged or illegal.
+                type: integer
+              lostGames:
+                description: Of `games`, those that were damaged on disk, or lost with a shard's volume.
+                type: integer
+              damagedFiles:
+                description: Networks and checkpoints that were found damaged or missing.
+                type: integer
+              shardsDown:
+                description: Shards that the first does not hear from.
+                type: integer
+              lackOfRoom:
+                type: string
+                description: Why a shard takes no games.
+              lastBackup:
+                type: string
+                description: The time up to which every shard is backed up.
+              backupFailure:
+                type: string
+                description: Why the last backup failed.
+              restores:
+                description: Times that a shard has started from its backup.
                 type: integer
               cost:
                 type: number
@@ -2365,4 +2451,7 @@ spec:
             oldSelf.spec.replay.storage.size || !quantity(self.spec.replay.storage.size).isLessThan(quantity(self.status.volumeSize))'
           message: cannot be less than status.volumeSize, as a volume only grows
           fieldPath: .spec.replay.storage.size
+        - rule: self.spec.replay.replicas >= oldSelf.spec.replay.replicas
+          message: cannot be lowered, as each shard holds games
+          fieldPath: .spec.replay.replicas
 {{- end }}

@@ -6,12 +6,13 @@ import secrets
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from lz_api import GROUP, PLURAL, Role, UserError
 from lz_api.protocol.keys import Keys
+from lz_api.protocol.replay_pb2 import Progress
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
 from lz_operator.observed import true_condition
@@ -23,6 +24,27 @@ AWAKE_SECONDS = 600  # how long a store stays up if we die; it also allows for a
 STORE_START_SECONDS = 600  # a node may have to be bought first
 STORE_PATIENCE_SECONDS = 30
 MOST_FOLLOWED_PODS = 200
+
+
+class RemoteStore:
+    """The first shard, with the games of all."""
+
+    def __init__(
+        self, first: StoreClient, connect: Callable[[int], AbstractContextManager[StoreClient]]
+    ) -> None:
+        self._first, self._connect = first, connect
+
+    def progress(self) -> Progress:
+        return self._first.progress()
+
+    def newest_network(self) -> tuple[int, bytes]:
+        return self._first.newest_network()
+
+    def records(self) -> Iterator[bytes]:
+        yield from self._first.records()
+        for number in sorted(shard.number for shard in self.progress().shards[1:]):
+            with self._connect(number) as shard:
+                yield from shard.records()
 
 
 class RemoteRun:
@@ -56,29 +78,34 @@ class RemoteRun:
         return subprocess.call([*self._kubectl, "logs", *flags])
 
     @contextmanager
-    def store(self) -> Iterator[StoreClient]:
+    def store(self) -> Iterator[RemoteStore]:
         """Wakes the store if the run has stopped."""
         status = self.status()
         if not (store_id := status.get("storeId")):
             raise UserError(f"{self.name} has not started, so it has nothing to export")
         keys = self._keys() if status.get("secretId") else None
-        with (
-            self._kept_awake(),
-            self._forwarded_port() as address,
-            closing(StoreClient(address, STORE_PATIENCE_SECONDS, keys)) as store,
-        ):
+
+        @contextmanager
+        def connect(shard: int) -> Iterator[StoreClient]:
+            with (
+                self._forwarded_port(store_pod_name(self.name, shard)) as address,
+                closing(StoreClient(address, STORE_PATIENCE_SECONDS, keys)) as client,
+            ):
+                yield client
+
+        with self._kept_awake(), connect(0) as store:
             if store.progress().store_id != store_id:
                 raise UserError(f"{self.name} has lost its volume, so it has nothing to export")
-            yield store
+            yield RemoteStore(store, connect)
 
     def _keys(self) -> Keys:
         secret = self._call("get", "--output=json", "--", "secret", secret_name(self.name))
         return Keys.in_secret(json.loads(secret))
 
     @contextmanager
-    def _forwarded_port(self) -> Iterator[str]:
-        self._wait_for_the_store()
-        forward = ["port-forward", "--address=127.0.0.1", store_pod_name(self.name)]
+    def _forwarded_port(self, pod: str) -> Iterator[str]:
+        self._wait_for(pod)
+        forward = ["port-forward", "--address=127.0.0.1", pod]
         command = [*self._kubectl, *forward, f":{STORE_PORT}"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:
@@ -116,8 +143,8 @@ class RemoteRun:
             with suppress(UserError):  # it runs out by itself
                 annotate(f"{key}-")
 
-    def _wait_for_the_store(self) -> None:
-        name, give_up_at = store_pod_name(self.name), time.monotonic() + STORE_START_SECONDS
+    def _wait_for(self, name: str) -> None:
+        give_up_at = time.monotonic() + STORE_START_SECONDS
         while time.monotonic() < give_up_at:
             pod = json.loads(self._call("get", "-ojson", "--ignore-not-found", "pod", name) or "{}")
             if true_condition(pod, "Ready") and not pod["metadata"].get("deletionTimestamp"):

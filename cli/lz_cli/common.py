@@ -14,7 +14,7 @@ from lz_api import UserError
 if TYPE_CHECKING:
     from lz_workloads.replay.export import Source
 
-WORKLOAD_MODULES = {"torch", "numba", "openvino", "lightning_fabric", "joblib", "psutil"}
+WORKLOAD_MODULES = {"torch", "numba", "openvino", "lightning_fabric", "joblib", "psutil", "obstore"}
 
 Files = Annotated[
     list[Path],
@@ -95,7 +95,9 @@ def export(source: "Source", weights: Path | None, sgf: Path | None) -> None:
         generation = export_weights(source, weights)
         print(f"Wrote generation {generation}{'' if generation else ' (untrained)'} to {weights}")
     if sgf:
-        with progress_bar("Games", source.progress().games) as advance:
+        progress = source.progress()
+        stored = sum(shard.stored_games for shard in progress.shards) or progress.games
+        with progress_bar("Games", stored) as advance:
             written, damaged = export_games(source, sgf, advance)
         print(f"Wrote {written:,} games to {sgf}")
         if damaged:

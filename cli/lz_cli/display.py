@@ -43,6 +43,14 @@ def print_status(status: Json, as_json: bool) -> None:
         "Wrong resigns": _percent(progress.wrong_resignation_share),
         "Network lag": progress.network_lag,
         "Rollbacks": progress.rollbacks or None,
+        "On disk": _on_disk(progress),
+        "No room": progress.lack_of_room,
+        "Refused games": progress.refused_records or None,
+        "Lost games": progress.lost_games or None,
+        "Damaged files": progress.damaged_files or None,
+        "Shards down": progress.shards_down or None,
+        "Last backup": progress.last_backup,
+        "Backup failed": progress.backup_failure,
         "Cost": None if progress.cost is None else f"{progress.cost:.4f}",
         "Not priced": ", ".join(progress.unpriced) or None,
     }
@@ -65,6 +73,9 @@ class LiveProgress:
         progress = Progress.of(message)
         for alarm in progress.alarms_since(self._shown or progress).values():
             self.note(f"Warning: {alarm}")
+        for field, label in (("lack_of_room", "Paused"), ("backup_failure", "The backup failed")):
+            if (text := getattr(progress, field)) and not getattr(self._shown, field, None):
+                self.note(f"{label}: {text}")
         if self._shown and self._shown.network not in (None, progress.network):
             self.note(f"The network has grown to {progress.network}.")
         self._shown = progress
@@ -96,6 +107,11 @@ class LiveProgress:
 def _rating(progress: Progress) -> str | None:
     rating = f"{progress.elo} ± {progress.elo_error}, for generation {progress.rated_generation}"
     return None if progress.elo is None else rating
+
+
+def _on_disk(progress: Progress) -> str | None:
+    size = progress.stored_bytes
+    return f"{progress.stored_games:,} games, {size / 2**20:,.0f} MiB in all" if size else None
 
 
 def _losses(losses: dict[str, float]) -> str | None:

@@ -23,6 +23,11 @@ VOLUME_ONLY_GROWS = {
     "message": "cannot be less than status.volumeSize, as a volume only grows",
     "fieldPath": ".spec.replay.storage.size",
 }
+SHARDS_ONLY_GROW = {
+    "rule": "self.spec.replay.replicas >= oldSelf.spec.replay.replicas",
+    "message": "cannot be lowered, as each shard holds games",
+    "fieldPath": ".spec.replay.replicas",
+}
 
 
 def spec_schema() -> Json:
@@ -46,7 +51,7 @@ def definition() -> Json:
             "spec": spec_schema(),
             "status": status_schema(),
         },
-        VALIDATIONS: [NAME_RULE.as_cel(), VOLUME_ONLY_GROWS],
+        VALIDATIONS: [NAME_RULE.as_cel(), VOLUME_ONLY_GROWS, SHARDS_ONLY_GROW],
     }
     version = {
         "name": VERSION,

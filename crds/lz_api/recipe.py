@@ -43,6 +43,7 @@ def defaults_for(spec: Spec) -> Json:
     blocks, filters = max(size.blocks for size in sizes), max(size.filters for size in sizes)
     weight_bytes = 4 * 18 * blocks * filters**2
     batch_bytes = 4 * 8 * blocks * filters * points * run.training.batch_size / run.training.workers
+    held = window_of_a_shard(run.replay.window, run.replay.replicas)
     evaluating = min(
         1000, max(50, round(1000 * run.evaluation.working_share * run.self_play.replicas))
     )
@@ -51,15 +52,18 @@ def defaults_for(spec: Spec) -> Json:
         {
             "selfPlay": _requests(1, 640 * MIB + 8 * weight_bytes),
             "evaluation": _requests(f"{evaluating}m", 512 * MIB + 16 * weight_bytes),
-            "replay": _requests(
-                "100m", 350 * MIB + 3 * weight_bytes + run.replay.window * (1.2 * points + 60)
-            ),
+            "replay": _requests("100m", 350 * MIB + 3 * weight_bytes + held * (1.2 * points + 60)),
             "training": _requests(
                 2 if on_accelerator else 1,
                 12 * weight_bytes + (4096 * MIB if on_accelerator else 1024 * MIB + batch_bytes),
             ),
         },
     )
+
+
+def window_of_a_shard(window: int, shards: int) -> int:
+    """Twice an even share, as a shard takes more games while others are new or down."""
+    return min(window, 2 * window // shards)
 
 
 def resolve(spec: Spec, defaults: Json, for_one_machine: bool = False) -> Spec:

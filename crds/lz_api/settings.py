@@ -11,6 +11,7 @@ from lz_api.pricing import Usage
 from lz_api.schema import Json, Record, seconds
 from lz_api.spec import (
     Anchor,
+    Backup,
     Game,
     Gating,
     Network,
@@ -25,6 +26,7 @@ from lz_api.spec import (
 
 SETTINGS_VARIABLE = "LZ_SETTINGS"
 XLA_VARIABLE = "LZ_XLA"  # set where a role is to compute through XLA
+SHARD_VARIABLE = "LZ_SHARD"  # the number of a store that has shards
 STORE_PORT = 7070
 EXIT_INTERRUPTED = 143
 """How a trainer exits when it was asked to stop before the run's end. This is not a failure."""
@@ -77,12 +79,20 @@ class Identity(Record):
         )
 
 
+class Shards(Record):
+    count: int
+    first: str  # its address
+    others: str  # theirs, with {} for the number
+
+
 class ReplaySettings(Record):
     identity: Identity
     folder: str
     listen: str
     reuse_volume: bool
     window: int
+    shards: Shards | None = None  # if there are several
+    backup: Backup | None = None
     wrong_resignation_share: float | None = None
     anchor: Anchor | None = None
     gating: Gating | None = None
@@ -92,7 +102,13 @@ class ReplaySettings(Record):
 
     @classmethod
     def of(
-        cls, spec: Spec, identity: Identity, folder: str, listen: str, usage: Usage
+        cls,
+        spec: Spec,
+        identity: Identity,
+        folder: str,
+        listen: str,
+        usage: Usage,
+        shards: Shards | None = None,
     ) -> "ReplaySettings":
         resignation = spec.self_play.resignation
         return cls(
@@ -101,6 +117,8 @@ class ReplaySettings(Record):
             listen=listen,
             reuse_volume=spec.replay.reuse_volume,
             window=spec.replay.window,
+            shards=shards if spec.replay.replicas > 1 else None,
+            backup=spec.replay.backup,
             wrong_resignation_share=resignation.wrong_share if resignation else None,
             anchor=spec.evaluation.anchor,
             gating=spec.evaluation.gating,

@@ -1,6 +1,7 @@
 """What a run reports: `.status` on a cluster, and `lz status` on one machine."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -13,7 +14,7 @@ Phase = Literal["Pending", "Running", "Suspended", "Succeeded", "Failed"]
 
 class Progress(Record):
     games: int = 0
-    """Games stored."""
+    """Games that the store has taken in."""
     positions: int = 0
     """Training positions in those games."""
     evaluations: int = 0
@@ -56,6 +57,26 @@ class Progress(Record):
     """Under gating, the network that workers play with."""
     forced_promotions: int = 0
     """Networks that workers took up only because gating had run out of patience."""
+    stored_games: int | None = None
+    """Games that are on the volumes now."""
+    stored_bytes: int | None = None
+    """What the store takes up, over all shards."""
+    refused_records: int = 0
+    """Games that arrived damaged or illegal."""
+    lost_games: int = 0
+    """Of `games`, those that were damaged on disk, or lost with a shard's volume."""
+    damaged_files: int = 0
+    """Networks and checkpoints that were found damaged or missing."""
+    shards_down: int = 0
+    """Shards that the first does not hear from."""
+    lack_of_room: str | None = None
+    """Why a shard takes no games."""
+    last_backup: str | None = None
+    """The time up to which every shard is backed up."""
+    backup_failure: str | None = None
+    """Why the last backup failed."""
+    restores: int = 0
+    """Times that a shard has started from its backup."""
     cost: float | None = None
     """Spent so far, once anything is priced."""
     cost_per_hour: float | None = None
@@ -67,10 +88,15 @@ class Progress(Record):
 
     @classmethod
     def of(cls, message: replay_pb2.Progress) -> "Progress":
-        priced = message.HasField("cost")
+        priced, shards = message.HasField("cost"), message.shards
+        backed_up_at = min((shard.backed_up_at for shard in shards), default=0)
 
         def given(field: Any, digits: int | None = None) -> Any:
             return round(getattr(message, field), digits) if message.HasField(field) else None
+
+        def complaint(field: str) -> str | None:
+            texts = ((s.number, getattr(s, field)) for s in shards if not s.is_down)
+            return next((f"shard {n}: " * (len(shards) > 1) + t for n, t in texts if t), None)
 
         return cls(
             games=message.games,
@@ -95,6 +121,18 @@ class Progress(Record):
             rated_generation=max(message.rated_generations) if message.HasField("elo") else None,
             promoted_generation=given("promoted_generation"),
             forced_promotions=message.forced_promotions,
+            stored_games=sum(shard.stored_games for shard in shards) if shards else None,
+            stored_bytes=sum(shard.stored_bytes for shard in shards) if shards else None,
+            refused_records=message.refused_records,
+            lost_games=message.lost_games,
+            damaged_files=message.damaged_files,
+            shards_down=sum(shard.is_down for shard in shards),
+            lack_of_room=complaint("lack_of_room"),
+            last_backup=timestamp(datetime.fromtimestamp(backed_up_at, UTC))
+            if backed_up_at
+            else None,
+            backup_failure=complaint("backup_failure"),
+            restores=message.restores,
             cost=given("cost", 6),
             cost_per_hour=round(message.cost_per_hour, 6) if priced else None,
             unpriced=list(message.unpriced) if priced else [],
@@ -112,6 +150,12 @@ class Progress(Record):
             "checkpoint; if this goes on, lower training.learningRate",
             "forced_promotions": "gating kept rejecting networks, so workers took up generation "
             f"{self.promoted_generation} without a win",
+            "refused_records": "the store refused games; its log and the workers' say why",
+            "lost_games": f"{self.lost_games} games in all have been damaged or lost; "
+            "play replaces them",
+            "damaged_files": "a network or a checkpoint was damaged; the one before stands in",
+            "restores": f"the store has started from its backup, and stands at {self.games} games "
+            f"and step {self.step}",
         }
         return {k: text for k, text in alarms.items() if getattr(self, k) > getattr(earlier, k)}
 
@@ -122,8 +166,13 @@ class Progress(Record):
             "evaluations_per_second": 0,
             "samples_per_second": 0,
             "network_lag": None,
+            "shards_down": 0,
             **spending,
         }
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _rounded(losses: Mapping[str, float]) -> dict[str, float]:

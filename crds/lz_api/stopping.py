@@ -10,7 +10,7 @@ def shares_done(rules: StopWhen, progress: Progress) -> dict[str, float]:
     reached_and_limit = {
         "duration": (progress.running_seconds, rules.duration and seconds(rules.duration)),
         "steps": (progress.step, rules.steps),
-        "games": (progress.games, rules.games),
+        "games": (progress.games - progress.lost_games, rules.games),
         "cost": (progress.cost, rules.cost),
     }
     return {rule: reached / limit for rule, (reached, limit) in reached_and_limit.items() if limit}

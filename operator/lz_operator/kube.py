@@ -114,7 +114,9 @@ class Namespace:
             auth_settings=["BearerToken"],
         )
         async with self._turns:
-            response = await self._client.call_api(method, url, headers, body, _request_timeout=TIMEOUT_SECONDS)
+            response = await self._client.call_api(
+                method, url, headers, body, _request_timeout=TIMEOUT_SECONDS
+            )
             content = await response.read()
         if response.status >= HTTPStatus.BAD_REQUEST:
             is_status = content.startswith(b"{")

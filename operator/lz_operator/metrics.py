@@ -20,6 +20,10 @@ COUNTERS = {
     "lz_cost": "cost",
     "lz_rollbacks": "rollbacks",
     "lz_forced_promotions": "forced_promotions",
+    "lz_refused_records": "refused_records",
+    "lz_lost_games": "lost_games",
+    "lz_damaged_files": "damaged_files",
+    "lz_restores": "restores",
 }
 GAUGES = {
     "lz_generation": "generation",
@@ -34,6 +38,9 @@ GAUGES = {
     "lz_black_win_ratio": "black_win_share",
     "lz_wrong_resignation_ratio": "wrong_resignation_share",
     "lz_network_lag_generations": "network_lag",
+    "lz_stored_games": "stored_games",
+    "lz_stored_bytes": "stored_bytes",
+    "lz_shards_down": "shards_down",
 }
 BY_HEAD = {"lz_loss": "losses", "lz_held_out_loss": "held_out_losses"}
 

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from lz_api.protocol.replay_pb2 import Progress
 from lz_api.schema import Json
-from lz_operator.run import ROLE_LABEL, PodRole
+from lz_api.status import timestamp
+from lz_operator.run import ROLE_LABEL, SHARD_LABEL, PodRole
 
 STRANDED_AFTER = timedelta(seconds=60)  # past the end of its grace
 JOB_LABEL = "batch.kubernetes.io/job-name"
@@ -17,8 +18,7 @@ Key = tuple[str, str]  # kind and name
 class Observed:
     children: dict[Key, Json] = field(default_factory=dict)
     pods: list[Json] = field(default_factory=list)
-    claim: Json | None = None
-    claim_gibibytes: float = 0
+    claims: list[Json] = field(default_factory=list)  # in the order of their shards
     secret: Json | None = None
     store: Progress | None = None  # asked last, so it covers all that departed pods had sent
     refusal: str | None = None  # why the last change to a child did not go through
@@ -56,9 +56,9 @@ class Observed:
     def ready_pods(self, role: PodRole) -> list[Json]:
         return [pod for pod in self.live_pods(role) if true_condition(pod, "Ready")]
 
-
-def timestamp(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+    def ready_first_shard(self) -> Json | None:
+        pods = self.ready_pods("replay")
+        return next((p for p in pods if p["metadata"]["labels"].get(SHARD_LABEL, "0") == "0"), None)
 
 
 def claimed_size(claim: Json) -> str:

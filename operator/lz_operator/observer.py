@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import grpc
-from kubernetes.utils.quantity import parse_quantity
 
 from lz_api.protocol import CHANNEL_OPTIONS
 from lz_api.protocol.keys import TLS_OPTIONS, Keys
@@ -12,8 +11,8 @@ from lz_api.protocol.replay_pb2_grpc import ReplayStub
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
 from lz_operator.kube import Namespace
-from lz_operator.observed import Observed, claimed_size, has_finished, key_of, true_condition
-from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_name, secret_name
+from lz_operator.observed import Observed, has_finished, key_of, true_condition
+from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_names, secret_name
 from lz_operator.view import View
 
 CHILD_KINDS = ("NetworkPolicy", "Service", "StatefulSet", "Deployment", "Job")
@@ -23,11 +22,11 @@ STORE_TIMEOUT_SECONDS = 3
 
 
 async def look_afresh(namespace: Namespace, run: Run, view: View) -> None:
-    async def by_name(kind: str, name: str) -> None:
+    async def by_name(kind: str, *names: str) -> None:
         with view.looking_afresh(kind) as found:
-            found.extend(filter(None, [await namespace.get(kind, name)]))
+            found.extend(filter(None, [await namespace.get(kind, name) for name in names]))
 
-    await by_name(CLAIM, claim_name(run.name))
+    await by_name(CLAIM, *claim_names(run))
     if run.is_new:
         return  # it has nothing else yet
     await by_name("Secret", secret_name(run.name))
@@ -42,13 +41,11 @@ async def look_afresh(namespace: Namespace, run: Run, view: View) -> None:
 
 
 def observed(run: Run, view: View) -> Observed:
-    claim, secret = view.get(CLAIM, claim_name(run.name)), view.get("Secret", secret_name(run.name))
-    pods = view.of_kind("Pod")
+    secret, pods = view.get("Secret", secret_name(run.name)), view.of_kind("Pod")
     return Observed(
         children={key_of(c): c for c in view.of_kind(*CHILD_KINDS) if is_owned_by(c, run)},
         pods=[pod for pod in pods if pod["metadata"]["labels"].get(UID_LABEL) == run.uid],
-        claim=claim,
-        claim_gibibytes=float(parse_quantity(claimed_size(claim))) / 2**30 if claim else 0,
+        claims=[claim for name in claim_names(run) if (claim := view.get(CLAIM, name))],
         secret=secret if secret and is_owned_by(secret, run) else None,
     )
 
@@ -82,7 +79,7 @@ def is_owned_by(child: Json, run: Run) -> bool:
 
 
 async def ask_the_store(seen: Observed) -> Progress | None:
-    for pod in seen.ready_pods("replay"):
+    if pod := seen.ready_first_shard():
         host = pod["status"]["podIP"]
         address = f"[{host}]:{STORE_PORT}" if ":" in host else f"{host}:{STORE_PORT}"
         async with _channel(address, seen.secret) as channel:

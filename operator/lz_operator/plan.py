@@ -7,6 +7,8 @@ attempt before its Job exists, and a run's totals before its store goes down.
 
 from dataclasses import dataclass, field
 
+from kubernetes.utils.quantity import parse_quantity
+
 from lz_api.schema import Json, gibibytes
 from lz_api.spec import MAIN_POOL
 from lz_api.status import Phase, Status
@@ -25,7 +27,7 @@ class Plan:
     events: list[Notice] = field(default_factory=list)
     children: list[Json] = field(default_factory=list)
     unwanted: list[Key] = field(default_factory=list)
-    claim_patch: Json = field(default_factory=dict)
+    claim_patches: dict[str, Json] = field(default_factory=dict)  # by name
     is_at_rest: bool = False  # nothing will happen until something changes
 
 
@@ -68,7 +70,7 @@ def plan(run: Run, seen: Observed) -> Plan:
 
     if halt := halting.reason_to_halt(run, seen, status):
         status = status.model_copy(update={"attempts": attempts.closed(attempt)})
-        at_rest = halting.has_come_to_rest(seen, halt)
+        at_rest = halting.has_come_to_rest(run, seen, halt)
         if at_rest:
             status, news = conclude(status.model_copy(update=status.at_rest()), *halt)
         else:
@@ -96,7 +98,7 @@ def _facts(run: Run, seen: Observed) -> Json:
         "self_play_replicas": pools.count(MAIN_POOL),
         "self_play_selector": ",".join(map("=".join, run.pool_labels(MAIN_POOL).items())),
         "first_volume_size": run.first_volume_size,
-        "volume_size": claimed_size(seen.claim) if seen.claim else run.first_volume_size,
+        "volume_size": claimed_size(seen.claims[0]) if seen.claims else run.first_volume_size,
     }
 
 
@@ -119,7 +121,11 @@ def _with_children(
         events,
         wanted,
         unwanted=[key for key in seen.children if key not in kept],
-        claim_patch=_claim_patch(run, seen) if storing else {},
+        claim_patches={
+            claim["metadata"]["name"]: patch
+            for claim in seen.claims
+            if storing and (patch := _claim_patch(run, claim))
+        },
         is_at_rest=not storing,
     )
 
@@ -133,11 +139,10 @@ def _jobs(run: Run, seen: Observed, status: Status) -> list[Json]:
     ]
 
 
-def _claim_patch(run: Run, seen: Observed) -> Json:
-    size = run.spec.replay.storage.size
-    if seen.claim and not halting.claim_is_ours(run, seen):
+def _claim_patch(run: Run, claim: Json) -> Json:
+    size, claimed = run.spec.replay.storage.size, float(parse_quantity(claimed_size(claim)))
+    if not halting.claim_is_ours(run, claim):
         return {"metadata": {"labels": run.labels("replay")}}
-    is_bound = seen.claim and seen.claim["status"].get("phase") == "Bound"
-    if is_bound and round(gibibytes(size) - seen.claim_gibibytes, 6) > 0:
+    if claim["status"].get("phase") == "Bound" and round(gibibytes(size) - claimed / 2**30, 6) > 0:
         return {"spec": {"resources": {"requests": {"storage": size}}}}
     return {}

@@ -35,6 +35,14 @@ class Reason(StrEnum):
     SPARE_ACCELERATOR = "SpareAccelerator"
     STORE_UNREACHABLE = "StoreUnreachable"
     STORE_LOST = "StoreLost"
+    SHARD_DOWN = "ShardDown"
+    VOLUME_FULL = "VolumeFull"
+    BACKUP_FAILING = "BackupFailing"
+    IMAGE_TOO_OLD = "ImageTooOld"
+    RESTORED = "Restored"
+    GAMES_REFUSED = "GamesRefused"
+    GAMES_LOST = "GamesLost"
+    FILE_DAMAGED = "FileDamaged"
     TRAINER_FAILED = "TrainerFailed"
     TOO_MANY_FAILURES = "TooManyFailures"
     ROLLED_BACK = "RolledBack"
@@ -46,7 +54,14 @@ class Reason(StrEnum):
         return order.index(self) >= order.index(Reason.INVALID_SPEC)
 
 
-ALARM_REASONS = {"rollbacks": Reason.ROLLED_BACK, "forced_promotions": Reason.PROMOTION_FORCED}
+ALARM_REASONS = {
+    "rollbacks": Reason.ROLLED_BACK,
+    "forced_promotions": Reason.PROMOTION_FORCED,
+    "refused_records": Reason.GAMES_REFUSED,
+    "lost_games": Reason.GAMES_LOST,
+    "damaged_files": Reason.FILE_DAMAGED,
+    "restores": Reason.RESTORED,
+}
 
 
 class Notice(NamedTuple):

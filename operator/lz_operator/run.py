@@ -18,6 +18,7 @@ AWAKE_PREFIX = f"awake.{GROUP}/"
 """An annotation with this prefix holds a time until which a stopped run's store must be up."""
 
 DATA_VOLUME = "data"
+SHARD_LABEL = "apps.kubernetes.io/pod-index"
 
 PodRole = Role | Literal["probe"]
 
@@ -110,9 +111,10 @@ def run_name_of(child: str) -> str:
     return re.sub(r"-(replay|train-\d+)$", "", child)
 
 
-def store_pod_name(run: str) -> str:
-    return f"{replay_name(run)}-0"
+def store_pod_name(run: str, shard: int = 0) -> str:
+    return f"{replay_name(run)}-{shard}"
 
 
-def claim_name(run: str) -> str:
-    return f"{DATA_VOLUME}-{store_pod_name(run)}"
+def claim_names(run: Run) -> list[str]:
+    shards = range(run.spec.replay.replicas)
+    return [f"{DATA_VOLUME}-{store_pod_name(run.name, shard)}" for shard in shards]

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from lz_api.settings import digest
-from lz_api.status import Condition, Phase, Progress, Status
+from lz_api.status import Condition, Phase, Progress, Status, timestamp
 from lz_operator.children.statefulset import replay_settings
-from lz_operator.observed import Observed, timestamp
+from lz_operator.observed import Observed
 from lz_operator.policies.attempts import forgiven
 from lz_operator.policies.halting import store_was_replaced
 from lz_operator.reasons import Notice, Reason

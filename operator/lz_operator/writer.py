@@ -8,13 +8,14 @@ from http import HTTPStatus
 
 from lz_api.schema import Json
 from lz_api.settings import digest
+from lz_api.status import timestamp
 from lz_operator.children.secret import new_secret
 from lz_operator.kube import FIELD_MANAGER, ApiError, Namespace
-from lz_operator.observed import Key, Observed, key_of, timestamp
+from lz_operator.observed import Key, Observed, key_of
 from lz_operator.observer import CLAIM, is_owned_by
 from lz_operator.plan import Plan
 from lz_operator.reasons import Notice, Reason
-from lz_operator.run import Run, claim_name
+from lz_operator.run import Run
 from lz_operator.view import View
 
 log = logging.getLogger(__name__)
@@ -36,9 +37,9 @@ class Writer:
             await self._namespace.delete(seen.children[key])
             self._view.note(seen.children[key], is_gone=True)
             self._applied.pop(key, None)
-        if patch := decided.claim_patch:
+        for name, patch in decided.claim_patches.items():
             with self._noting_a_refusal():
-                self._view.note(await self._namespace.patch(CLAIM, claim_name(run.name), patch))
+                self._view.note(await self._namespace.patch(CLAIM, name, patch))
         for child in decided.children:
             with self._noting_a_refusal():
                 await self._apply(run, child, seen.children.get(key_of(child)))

@@ -189,11 +189,11 @@ def test_an_anchor_that_crashes_in_every_game_fails_the_run(file, folder):
 
 def test_every_role_follows_a_network_that_grows(file, folder, tmp_path):
     growth = "training.growth=[{samples: 1000, blocks: 2, filters: 16}]"
-    changes = [growth, "evaluation.share=1", "stopWhen.steps=2000"]
+    changes = [growth, "evaluation.share=1", "stopWhen.steps=800"]
     done = lz("run", file, "--dir", folder, *(f"--set={change}" for change in changes))
     assert "grown to 2x16" in done.stderr and "Restarting" not in done.stderr
     assert unseal(parse(list(RunFolder(folder).records())[-1])).generation > 1
-    lz("run", file, "--dir", folder, "--set", "stopWhen.steps=2001")
+    lz("run", file, "--dir", folder, "--set", "stopWhen.steps=801")
     lz("export", folder, "--weights", tmp_path / "w.txt")
     exported = read_weights(tmp_path / "w.txt")
     assert (exported.blocks, exported.filters, status(folder)["network"]) == (2, 16, "2x16")

@@ -13,15 +13,41 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import ROOT, eventually
+from lz_api.schema import merged
+from tests.support import ROOT, eventually, tiny_spec
 
 SANDBOX = str(Path(__file__).with_name("sandbox"))
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
+def idle_spec():
+    """A tiny run whose trainer mostly waits, which leaves the cores to pods that are starting."""
+    small = {"resources": {"requests": {"cpu": "100m"}}}
+    roles = {"selfPlay": {"replicas": 1, **small}, "training": {"sampleReuse": 0.1, **small}}
+    return merged(tiny_spec(), roles)
+
+
 class Cluster:
     def __init__(self, prefix, delivery):
-        self._prefix, self._delivery = prefix, delivery
+        self.prefix, self._delivery = prefix, delivery
+
+    def host(self):
+        """This machine's address, as pods reach it."""
+        if "KIND_CLUSTER" not in self._delivery:
+            return self.get("node/node")["status"]["addresses"][0]["address"]
+        (network,) = json.loads(self.run("docker", "network", "inspect", "kind").stdout)
+        return next(n["Gateway"] for n in network["IPAM"]["Config"] if "." in n["Subnet"])
+
+    def restart_the_api_server(self):
+        def answers():
+            return self.kubectl("get", "--raw", "/readyz", check=False).returncode == 0
+
+        if name := self._delivery.get("KIND_CLUSTER"):
+            self.run("docker", "exec", f"{name}-control-plane", "pkill", "-KILL", "kube-apiserver")
+        else:
+            subprocess.run([SANDBOX, "restart-api"], check=True)
+        eventually(lambda: not answers())
+        eventually(answers, pause=1)
 
     def deliver_images(self):
         settings = ENVIRONMENT | {"REGISTRY": ""} | self._delivery
@@ -29,7 +55,7 @@ class Cluster:
 
     def run(self, *command, input=None, check=True):
         done = subprocess.run(
-            [*self._prefix, *map(str, command)],
+            [*self.prefix, *map(str, command)],
             cwd=ROOT,
             env=ENVIRONMENT,
             input=input,

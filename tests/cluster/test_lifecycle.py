@@ -4,12 +4,10 @@ import json
 
 import pytest
 
-from lz_api.schema import merged
-from tests.cluster.harness import RunOnCluster
-from tests.support import manifest, tiny_spec
+from tests.cluster.harness import RunOnCluster, idle_spec
+from tests.support import manifest
 
-SMALL = {"resources": {"requests": {"cpu": "200m"}}}
-SPEC = merged(tiny_spec(), {"selfPlay": {"replicas": 1, **SMALL}, "training": SMALL})
+SPEC = idle_spec()
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +83,7 @@ def test_a_trainer_that_keeps_crashing_fails_the_run_and_says_why(cluster, run):
 
 
 def test_an_edit_revives_a_failed_run(run):
-    games = run.status["games"] + 2000
+    games = run.status["games"] + 1000
     run.edit(training={"resources": {"limits": None}}, stopWhen={"games": games})
     run.wait_for_phase("Succeeded")
     assert run.status["games"] >= games

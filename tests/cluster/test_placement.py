@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 
 from lz_api.schema import merged
-from tests.cluster.harness import RunOnCluster
-from tests.support import manifest, tiny_spec
+from tests.cluster.harness import RunOnCluster, idle_spec
+from tests.support import manifest
 
 SMALL = {"resources": {"requests": {"cpu": "100m", "memory": "512Mi"}}}
 SPARES = {
@@ -19,7 +19,7 @@ SPARES = {
     "maxFailures": 1,
 }
 SPEC = merged(
-    tiny_spec(),
+    idle_spec(),
     {
         "selfPlay": {"replicas": 1, **SMALL},
         "training": SPARES | SMALL,

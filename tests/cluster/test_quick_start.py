@@ -95,13 +95,14 @@ def test_a_killed_store_comes_back_whole_and_costs_no_attempt(cluster, run):
     assert run.status["attempts"]["number"] == before["attempts"]["number"]
 
 
-def test_a_killed_operator_comes_back_and_restarts_nothing(cluster, run):
+def test_a_killed_operator_and_api_server_come_back_and_restart_nothing(cluster, run):
     def pod_ids():
         pods = cluster.get("pods", "-l", "lz-operator.dev/run=nine")["items"]
         return {pod["metadata"]["uid"] for pod in pods}
 
     before = pod_ids()
     cluster.kubectl("delete", "pod", "-l", "app.kubernetes.io/name=lz-operator", "--grace-period=1")
+    cluster.restart_the_api_server()
     run.wait_to_rise("games", "step")
     assert pod_ids() == before
 

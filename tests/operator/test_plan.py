@@ -16,7 +16,8 @@ from tests.operator.world import GPU, NO_TPU_IMAGE, NOW, TPU, World, pod
 
 def claim_of(uid, size):
     spec = {"resources": {"requests": {"storage": size}}}
-    return {"metadata": {"labels": {UID_LABEL: uid}}, "spec": spec, "status": {"phase": "Bound"}}
+    metadata = {"name": "claim", "labels": {UID_LABEL: uid}}
+    return {"metadata": metadata, "spec": spec, "status": {"phase": "Bound"}}
 
 
 def test_roles_start_in_the_order_that_they_are_needed():
@@ -201,20 +202,21 @@ def test_an_export_wakes_only_the_store(until, replicas):
 
 def test_another_runs_volume_is_taken_only_when_the_spec_says_so():
     claim = claim_of("other", "5Gi")
-    held_back = plan(World().run, Observed(claim=claim))
+    seen = Observed(claims=[claim_of("uid", "5Gi"), claim])
+    held_back = plan(World().run, seen)
     assert (held_back.status.conditions[0].reason, held_back.children) == ("VolumeOfAnotherRun", [])
-    patch = plan(World(replay={"reuseVolume": True}).run, Observed(claim=claim)).claim_patch
+    patch = plan(World(replay={"reuseVolume": True}).run, seen).claim_patches["claim"]
     assert patch["metadata"]["labels"][UID_LABEL] == "uid"
 
 
 @pytest.mark.parametrize(("size", "grows"), [("9Gi", True), ("5120Mi", False), ("1Gi", False)])
 def test_a_larger_size_goes_to_the_claim_and_leaves_the_template_alone(size, grows):
-    world = World().reconcile(claim=claim_of("uid", "5Gi"), claim_gibibytes=5)
+    world = World().reconcile(claims=[claim_of("uid", "5Gi")])
     world.edit(replay={"storage": {"size": size}})
     (template,) = world.seen.children["StatefulSet", "test-replay"]["spec"]["volumeClaimTemplates"]
     assert template["spec"]["resources"]["requests"]["storage"] == "5Gi"
     patch = {"spec": {"resources": {"requests": {"storage": size}}}}
-    assert plan(world.run, world.seen).claim_patch == (patch if grows else {})
+    assert plan(world.run, world.seen).claim_patches == ({"claim": patch} if grows else {})
 
 
 def test_an_empty_store_in_place_of_the_runs_own_fails_it():

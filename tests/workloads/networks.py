@@ -30,3 +30,7 @@ def lively_network(size, blocks=2, filters=8):
     planes = torch.from_numpy(positions(64, size))
     torch.optim.swa_utils.update_bn([planes], network)
     return network.eval()
+
+
+def tiny_network(seed, filters=8):
+    return initial_weights(5, 1, filters, seed).to_bytes()

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.workloads.conftest import rig  # noqa: F401
-from tests.workloads.training.conftest import finite_patience, records  # noqa: F401
+from tests.workloads.conftest import records, rig  # noqa: F401
+from tests.workloads.training.conftest import finite_patience  # noqa: F401
 
 os.environ |= {
     "PJRT_DEVICE": "CPU",

@@ -15,6 +15,7 @@ from lz_api import Role, UserError
 from lz_api.settings import (
     EXIT_INTERRUPTED,
     SETTINGS_VARIABLE,
+    SHARD_VARIABLE,
     EvaluationSettings,
     ReplaySettings,
     SelfPlaySettings,
@@ -27,7 +28,8 @@ def run_role(role: Role, settings: str, stop: threading.Event) -> int:
     if role == "replay":
         from lz_workloads.replay.server import serve
 
-        serve(ReplaySettings.model_validate_json(settings), stop)
+        number = int(os.environ.get(SHARD_VARIABLE, 0))
+        serve(ReplaySettings.model_validate_json(settings), stop, number)
     elif role == "selfplay":
         from lz_workloads.selfplay.worker import Worker
 
@@ -51,7 +53,7 @@ def _leave(code: int) -> NoReturn:
 
 
 def _fail(error: BaseException | None) -> NoReturn:
-    if isinstance(error, UserError | FileNotFoundError):
+    if isinstance(error, UserError | OSError):
         logging.error("%s", error)
     else:
         logging.error("crashed", exc_info=error)

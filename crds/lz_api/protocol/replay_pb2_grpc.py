@@ -98,7 +98,8 @@ class ReplayServicer:
         raise NotImplementedError('Method not implemented!')
 
     def AddRecords(self, request, context):
-        """Answers once the games are on disk. Sending a game again adds nothing.
+        """Any shard serves these three, and only the first serves the rest.
+        Answers once the games are on disk. Sending a game to the same shard again adds nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -130,7 +131,7 @@ class ReplayServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetFile(self, request, context):
-        """The newest whole file of a kind, or no parts if there is none.
+        """The newest file of a kind, or no parts if there is none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -2,10 +2,10 @@
 
 from lz_api.pricing import Usage
 from lz_api.schema import Json, gibibytes
-from lz_api.settings import STORE_PORT, Identity, ReplaySettings
-from lz_operator.children.common import child
+from lz_api.settings import SHARD_VARIABLE, STORE_PORT, Identity, ReplaySettings, Shards
+from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
-from lz_operator.run import DATA_VOLUME, Run, replay_name, shards_name
+from lz_operator.run import DATA_VOLUME, SHARD_LABEL, Run, replay_name, shards_name
 
 DATA_PATH = "/data"
 
@@ -14,7 +14,9 @@ def replay_settings(run: Run) -> ReplaySettings:
     replay = run.spec.replay
     usage = Usage.requested(replay.resources, storage=gibibytes(replay.storage.size))
     identity = Identity.of(run.name, run.uid, run.spec, run.defaults)
-    return ReplaySettings.of(run.spec, identity, DATA_PATH, f"[::]:{STORE_PORT}", usage)
+    others = f"{replay_name(run.name)}-{{}}.{shards_name(run.name)}:{STORE_PORT}"
+    shards = Shards(count=replay.replicas, first=store_address(run), others=others)
+    return ReplaySettings.of(run.spec, identity, DATA_PATH, f"[::]:{STORE_PORT}", usage, shards)
 
 
 def replay_statefulset(run: Run, replicas: int) -> Json:
@@ -23,6 +25,11 @@ def replay_statefulset(run: Run, replicas: int) -> Json:
     main["ports"] = [{"name": "grpc", "containerPort": STORE_PORT}]
     main["readinessProbe"] = {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}
     main["volumeMounts"].append({"name": DATA_VOLUME, "mountPath": DATA_PATH})
+    if settings.shards:
+        index = {"fieldRef": {"fieldPath": f"metadata.labels['{SHARD_LABEL}']"}}
+        main["env"].append({"name": SHARD_VARIABLE, "valueFrom": index})
+    if settings.backup and settings.backup.secret_name:
+        main["envFrom"] = [{"secretRef": {"name": settings.backup.secret_name}}]
     claim: Json = {
         "accessModes": ["ReadWriteOnce"],
         "resources": {"requests": {"storage": run.first_volume_size}},

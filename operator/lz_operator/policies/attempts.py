@@ -33,6 +33,8 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list
         return closed(attempts), []
     silent_since = seen.since(attempts.silent_since, _owes_a_checkpoint(run, seen, entry))
     patience = HUNG_AFTER_SECONDS + 3 * seconds(run.spec.training.publish_interval)
+    if seen.has_passed(silent_since, patience) and _is_cut_off(seen):
+        return closed(attempts), [Notice(Reason.TRAINER_DISRUPTED, f"{name} cannot be heard")]
     if seen.has_passed(silent_since, patience):
         return _failed(attempts, name, f"no checkpoint for {patience:.0f} s, with games to learn")
     return attempts.model_copy(update={"silent_since": silent_since}), []
@@ -71,11 +73,17 @@ def _owes_a_checkpoint(run: Run, seen: Observed, entry: Accelerator) -> bool:
     store, training = seen.store, run.spec.training
     return (
         store is not None
+        and not any(shard.lack_of_room for shard in store.shards[:1])
         and store.step <= run.status.step
         and store.positions >= training.min_positions
         and store.samples < training.sample_reuse * store.positions
         and len(seen.ready_pods("training")) >= training.pods_on(entry)
     )
+
+
+def _is_cut_off(seen: Observed) -> bool:
+    store = seen.store
+    return bool(store and store.shards and "training" not in store.roles_at_work)
 
 
 def _was_disrupted(failure: Json) -> bool:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from lz_api import Role
 from lz_api.pricing import Usage, budget_problem
+from lz_api.schema import Json
 from lz_api.status import Phase, Status
 from lz_operator.observed import Observed, has_finished
 from lz_operator.reasons import Notice, Reason
-from lz_operator.run import AWAKE_PREFIX, UID_LABEL, Run, claim_name
+from lz_operator.run import AWAKE_PREFIX, UID_LABEL, Run
 
 CLIENT_ROLES: tuple[Role, ...] = ("training", "selfplay", "evaluation")
 
@@ -19,17 +20,18 @@ class Halt(NamedTuple):
 
 
 def foreign_volume(run: Run, seen: Observed) -> Notice | None:
-    if seen.claim is None or claim_is_ours(run, seen) or run.spec.replay.reuse_volume:
+    foreign = [claim["metadata"]["name"] for claim in seen.claims if not claim_is_ours(run, claim)]
+    if not foreign or run.spec.replay.reuse_volume:
         return None
     return Notice(
         Reason.VOLUME_OF_ANOTHER_RUN,
-        f"the claim {claim_name(run.name)} holds another run's data: set replay.reuseVolume to "
+        f"the claim {foreign[0]} holds another run's data: set replay.reuseVolume to "
         "carry on from it, delete the claim to start afresh, or use another name",
     )
 
 
-def claim_is_ours(run: Run, seen: Observed) -> bool:
-    return bool(seen.claim and seen.claim["metadata"].get("labels", {}).get(UID_LABEL) == run.uid)
+def claim_is_ours(run: Run, claim: Json) -> bool:
+    return bool(claim["metadata"].get("labels", {}).get(UID_LABEL) == run.uid)
 
 
 def store_was_replaced(run: Run, seen: Observed) -> bool:
@@ -39,7 +41,7 @@ def store_was_replaced(run: Run, seen: Observed) -> bool:
 def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
     training = run.spec.training
     if store_was_replaced(run, seen):
-        message = "the run's volume was lost, and an empty one is in its place; create a new run"
+        message = "the run's volume was lost, and it has no backup to restore; create a new run"
         return Halt("Failed", Notice(Reason.STORE_LOST, message))
     if status.stop_rule:
         return Halt("Succeeded", Notice(Reason.STOP_RULE_MET, status.ending()))
@@ -59,15 +61,20 @@ def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
     return None
 
 
-def has_come_to_rest(seen: Observed, halt: Halt) -> bool:
+def has_come_to_rest(run: Run, seen: Observed, halt: Halt) -> bool:
     """Workers have delivered, the trainer has checkpointed, and the totals have been read since."""
     deployments = [child for (kind, _), child in seen.children.items() if kind == "Deployment"]
     jobs = [child for (kind, _), child in seen.children.items() if kind == "Job"]
     is_scaled_up = any(deployment["spec"]["replicas"] for deployment in deployments)
     if is_scaled_up or not all(map(has_finished, jobs)) or seen.live_pods(*CLIENT_ROLES):
         return False
-    # A store that cannot start must not keep a run from being suspended.
-    return seen.store is not None or (halt.phase != "Succeeded" and not seen.ready_pods("replay"))
+    if seen.store is None:  # one that cannot start must not keep a run from being suspended
+        return halt.phase != "Succeeded" and not seen.ready_first_shard()
+    replay, shards = run.spec.replay, seen.store.shards
+    # Until the store misses the roles, a shard may yet report games, or begin a backup.
+    if (replay.replicas > 1 or replay.backup) and seen.store.roles_at_work:
+        return False
+    return not any(s.backup_is_behind and not (s.backup_failure or s.is_down) for s in shards)
 
 
 def is_wanted_awake(run: Run, now: datetime) -> bool:

@@ -22,6 +22,12 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return STORE_IS_STARTING
     if seen.store is None:
         return Notice(Reason.STORE_UNREACHABLE, "the replay store does not answer; the roles wait")
+    replay = run.spec.replay
+    if not seen.store.shards and (replay.backup or replay.replicas > 1):
+        message = "the run's image has no shards or backups: set spec.image to this version's"
+        return Notice(Reason.IMAGE_TOO_OLD, message)
+    if status.lack_of_room:
+        return Notice(Reason.VOLUME_FULL, status.lack_of_room)
     self_play, training = run.spec.self_play, run.spec.training
     has_workers = self_play.replicas or any(pool.replicas for pool in self_play.pools)
     if has_workers and not seen.ready_pods("selfplay"):
@@ -30,7 +36,7 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return Notice(
             Reason.NO_PROGRESS,
             f"the store has heard of no play since {status.idle_since}. Check that workers can "
-            "reach it, and that its volume is not full",
+            "reach it",
         )
     if seen.store.positions < training.min_positions:
         needed = training.min_positions
@@ -40,6 +46,11 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return Notice(Reason.QUEUED, f"{name} is suspended, until its queue admits it")
     if not status.attempts.open or not seen.ready_pods("training"):
         return Notice(Reason.STARTING, "the trainer is starting")
+    if missing := status.shards_down + max(0, replay.replicas - (len(seen.store.shards) or 1)):
+        message = f"playing and training without {missing} of {replay.replicas} shards"
+        return Notice(Reason.SHARD_DOWN, message)
+    if status.backup_failure:
+        return Notice(Reason.BACKUP_FAILING, status.backup_failure)
     return Notice(Reason.TRAINING, f"playing and training{spares.excuse(run, status.placement)}")
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.formats.records import BadRecord, seal
+from lz_workloads.replay import window
 from lz_workloads.replay.intake import check
 from tests.workloads.boards import played_games, rules
 
@@ -74,3 +75,36 @@ def test_value_targets_are_for_the_mover_and_lean_on_the_search():
     )
     black, white, result = check(seal(game), rules()).value_targets
     assert 0.5 < black < -white < result <= 1
+
+
+_NUMBERS = st.integers(0, 30) | st.integers(0, 2**32 - 1)
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 3), st.binary(max_size=3))))
+def test_a_game_with_any_edits_to_its_bytes_is_refused_or_can_be_trained_on(game, edits):
+    content = game.SerializeToString()
+    for place, length, replacement in edits:
+        at = place % (len(content) + 1)
+        content = content[:at] + replacement + content[at + length :]
+    assert_refused_or_usable(sealed(zlib.compress(content)))
+
+
+@given(st.lists(_NUMBERS), st.lists(_NUMBERS, max_size=3), st.floats(width=16), st.booleans())
+def test_a_game_of_any_moves_is_refused_or_can_be_trained_on(moves, turns, value, resigned):
+    game = pb.Game(board_size=5, komi=7.5, moves=moves, trained_turns=turns, resigned=resigned)
+    game.policies = bytes([127]) * 26 * len(turns)
+    game.search_values = np.full(len(moves), value, "<f2").tobytes()
+    for lead in (-32.5, -7.5, 17.5):
+        assert_refused_or_usable(seal(changed(game, black_lead=lead)))
+
+
+def assert_refused_or_usable(record):
+    try:
+        checked = check(record, rules())
+    except BadRecord as reason:
+        assert str(reason)
+        return
+    recent = window.new_window(1, 5)
+    window.add_game(recent, checked)
+    if len(checked.trained_turns):
+        assert (np.abs(window.sample(recent, 10**6, 16, 0).values) <= 1).all()

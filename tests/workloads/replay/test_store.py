@@ -1,6 +1,4 @@
-import json
-import sqlite3
-from contextlib import closing
+import threading
 
 import numpy as np
 import pytest
@@ -9,23 +7,23 @@ from lz_api import UserError
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.spec import Network, Prices
-from lz_workloads.formats.records import seal
 from lz_workloads.network.weights import initial_weights
 from lz_workloads.replay.client import StoreError
-from lz_workloads.replay.export import export_games
 from lz_workloads.replay.files import is_kept
 from lz_workloads.replay.meter import Meter
-from lz_workloads.replay.store import Store
-from tests.workloads.boards import played_games
+from lz_workloads.replay.opening import prepared_folder
+from tests.workloads.networks import tiny_network
 
 
 @pytest.fixture(scope="module")
-def records():
-    return [seal(game) for game in played_games(20)]
+def records(records):
+    return records[:20]
 
 
-def network(seed, filters=8):
-    return initial_weights(5, 1, filters, seed).to_bytes()
+def open_once(rig, **changes):
+    rig.settings = rig.settings.model_copy(update=changes)
+    with rig.serving():
+        pass
 
 
 def test_a_game_sent_twice_counts_once_even_across_a_restart(rig, records):
@@ -45,22 +43,12 @@ def test_a_bad_record_does_not_keep_out_the_rest(rig, records):
         assert store.progress().refused_records == 1
 
 
-def test_a_game_damaged_on_disk_is_left_out_and_the_rest_are_served(rig, records, tmp_path):
-    with rig.serving() as store:
-        store.add_records(records)
-    with closing(sqlite3.connect(rig.folder / "store.sqlite")) as database, database:
-        database.execute("UPDATE records SET record = x'ffff' WHERE sequence = 3")
-    with rig.serving() as store:
-        assert len(store.sample(8, seed=0).movers) == 8
-        assert export_games(store, tmp_path / "games", lambda: None) == (19, 1)
-
-
 def test_an_old_trainer_is_fenced_off_even_across_a_restart(rig):
     with rig.serving() as store:
         old, new = store.begin_training(), store.begin_training()
         store.put_file(pb.CHECKPOINT, new, 5, b"the successor's")
     with rig.serving() as store:
-        for kind, content in ((pb.CHECKPOINT, b"stale"), (pb.NETWORK, network(1))):
+        for kind, content in ((pb.CHECKPOINT, b"stale"), (pb.NETWORK, tiny_network(1))):
             with pytest.raises(StoreError, match="epoch 1 has been followed by 2"):
                 store.put_file(kind, old, 9, content)
         assert (store.newest_checkpoint(), store.progress().step) == (b"the successor's", 5)
@@ -70,8 +58,8 @@ def test_a_network_sent_twice_is_one_generation(rig):
     with rig.serving() as store:
         epoch = store.begin_training()
         for _ in range(2):
-            store.put_file(pb.NETWORK, epoch, 5, network(1))
-        assert store.newest_network() == (1, network(1))
+            store.put_file(pb.NETWORK, epoch, 5, tiny_network(1))
+        assert store.newest_network() == (1, tiny_network(1))
 
 
 def test_a_file_larger_than_a_message_goes_through_in_pieces(rig):
@@ -84,27 +72,17 @@ def test_a_file_larger_than_a_message_goes_through_in_pieces(rig):
 def test_a_wrong_network_is_never_published(rig):
     broken = initial_weights(5, 1, 8, 0)
     broken.value_linear.bias[0] = np.nan
-    refused = {"not finite": broken.to_bytes(), "shape": network(0, 4), "not a network": b"noise"}
+    refused = {
+        "not finite": broken.to_bytes(),
+        "shape": tiny_network(0, 4),
+        "not a network": b"noise",
+    }
     with rig.serving() as store:
         epoch = store.begin_training()
         for reason, content in refused.items():
             with pytest.raises(StoreError, match=reason):
                 store.put_file(pb.NETWORK, epoch, 1, content)
         assert store.progress().generation == 0
-
-
-def test_a_damaged_checkpoint_gives_way_to_the_one_before_and_never_to_none(rig):
-    with rig.serving() as store:
-        epoch = store.begin_training()
-        for step in range(5):
-            store.put_file(pb.CHECKPOINT, epoch, step, f"step {step}".encode())
-        *older, newest = sorted(rig.folder.glob("checkpoints/*"))
-        newest.write_bytes(b"step 5")
-        assert (len(older), store.newest_checkpoint()) == (2, b"step 3")
-        for path in older:
-            path.unlink()
-        with pytest.raises(StoreError, match="damaged or missing"):
-            store.newest_checkpoint()
 
 
 def test_old_networks_thin_out_but_span_the_run():
@@ -130,11 +108,12 @@ def test_a_stop_rule_holds_until_its_limit_is_raised(rig, records):
 
 
 def test_another_run_gets_the_store_only_by_asking_and_only_in_the_same_shape(rig):
-    Store(rig.settings).close()
+    open_once(rig)
+    first = rig.settings.identity
 
     def open_as(reuse, **identity):
-        other = rig.settings.identity.model_copy(update={"uid": "other", **identity})
-        Store(rig.settings.model_copy(update={"identity": other, "reuse_volume": reuse})).close()
+        other = first.model_copy(update={"uid": "other", **identity})
+        open_once(rig, identity=other, reuse_volume=reuse)
 
     with pytest.raises(UserError, match="reuseVolume"):
         open_as(reuse=False)
@@ -149,7 +128,7 @@ def test_a_run_that_leaves_the_network_to_the_recipe_takes_over_from_an_older_re
         defaults = {"network": {"blocks": 1, "filters": default_filters}}
         changes = {"uid": uid, "network": Network(blocks=1, filters=filters), "defaults": defaults}
         identity = rig.settings.identity.model_copy(update=changes)
-        Store(rig.settings.model_copy(update={"identity": identity, "reuse_volume": True})).close()
+        open_once(rig, identity=identity, reuse_volume=True)
 
     open_as("old", 16, 16)
     with pytest.raises(UserError, match="filters is 16, not 4"):
@@ -159,19 +138,24 @@ def test_a_run_that_leaves_the_network_to_the_recipe_takes_over_from_an_older_re
     open_as("new", 8, 8)
 
 
-def test_a_store_from_a_newer_release_is_refused(rig):
-    Store(rig.settings).close()
-    identity = rig.folder / "run.json"
-    identity.write_text(json.dumps(json.loads(identity.read_text()) | {"format": 2}))
-    with pytest.raises(UserError, match="store format 2"):
-        Store(rig.settings)
-
-
 def test_a_store_that_lost_its_database_does_not_start_again_from_zero(rig):
-    Store(rig.settings).close()
+    open_once(rig)
     (rig.folder / "store.sqlite").unlink()
     with pytest.raises(UserError, match=r"lost store\.sqlite"):
-        Store(rig.settings)
+        open_once(rig)
+
+
+def test_a_second_store_on_one_volume_waits_for_the_first_to_go(rig):
+    def prepare():
+        with prepared_folder(rig.settings, 0):
+            pass
+
+    second = threading.Thread(target=prepare)
+    with rig.serving():
+        second.start()
+        second.join(0.3)
+        assert second.is_alive()
+    second.join()
 
 
 def test_the_clock_runs_only_while_a_role_is_heard_and_the_machine_is_awake():

@@ -3,12 +3,11 @@ from functools import partial
 import pytest
 import torch
 
-from lz_workloads.formats.records import seal
 from lz_workloads.replay import window
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.intake import check
 from lz_workloads.training.objective import to_samples
-from tests.workloads.boards import played_games, rules
+from tests.workloads.boards import rules
 
 
 @pytest.fixture(autouse=True)
@@ -16,11 +15,6 @@ def finite_patience(monkeypatch):
     """Or a prefetch that outlives its test's store would keep Python from exiting."""
     impatient = partial(StoreClient, patience_seconds=30)
     monkeypatch.setattr("lz_workloads.training.trainer.StoreClient", impatient)
-
-
-@pytest.fixture(scope="module")
-def records():
-    return [seal(game) for game in played_games(400)]
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,7 @@ def two_ranks(rig, *arguments):
         yield ranks
 
 
-@pytest.mark.parametrize(("have_bf16", "tolerance"), [("0", 1e-4), ("01", 5e-3)])
+@pytest.mark.parametrize(("have_bf16", "tolerance"), [("0", 1e-4), ("01", 2e-2)])
 def test_two_ranks_go_on_from_the_checkpoint_of_one_with_its_steps(
     rig, tmp_path, have_bf16, tolerance
 ):

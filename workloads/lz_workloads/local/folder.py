@@ -1,6 +1,7 @@
 """A local run's folder, as seen from outside the store: its lock, its status and its contents."""
 
 import fcntl
+import logging
 import os
 import time
 from collections.abc import Iterator
@@ -16,6 +17,12 @@ from lz_workloads.replay.identity import read_identity
 
 FAILURE_FILE = "failure.txt"
 LOG_FOLDER = "logs"
+
+log = logging.getLogger(__name__)
+
+
+def shard_folder(folder: Path, number: int) -> Path:
+    return folder / "shards" / str(number) if number else folder
 
 
 @contextmanager
@@ -69,13 +76,17 @@ class RunFolder:
                 headers = reader.files(pb.NETWORK, up_to)
         if not headers:
             raise UserError(f"{self.path} has no network yet")
-        header, stream = files.open_newest_whole(self.path, headers)
-        with stream:
-            return header.number, stream.read()
+        for header in headers:
+            if stream := files.open_if_sound(self.path, header, verify=True):
+                with stream:
+                    return header.number, stream.read()
+            log.warning("%s is damaged or missing", files.path_of(self.path, header))
+        raise files.all_are_damaged(self.path, pb.NETWORK)
 
     def records(self) -> Iterator[bytes]:
-        if self.progress().games:
-            with closing(database.Database(self.path)) as reader:
+        progress = self.progress()
+        for number in sorted({0, *(s.number for s in progress.shards)}) if progress.games else []:
+            with closing(database.Database(shard_folder(self.path, number))) as reader:
                 yield from reader.records()
 
     def status(self) -> Json:

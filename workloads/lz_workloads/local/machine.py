@@ -53,5 +53,6 @@ def share_out(machine: Machine, spec: Spec) -> Shares:
     trainer = usage(spec.training.resources, threads, accelerators=gpus)
     worker = usage(spec.self_play.resources, min(spare, MOST_CORES_FOR_A_GPU) if gpus else 1)
     store, evaluator = usage(spec.replay.resources, 0), usage(spec.evaluation.resources, 0)
-    room = int((machine.memory - trainer.memory - store.memory - evaluator.memory) / worker.memory)
+    others = trainer.memory + spec.replay.replicas * store.memory + evaluator.memory
+    room = int((machine.memory - others) / worker.memory)
     return Shares(1 if gpus else max(1, min(spare, room)), worker, trainer, store, evaluator)

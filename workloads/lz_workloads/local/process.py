@@ -17,7 +17,7 @@ class RoleProcess:
     ) -> None:
         """The child keeps the `shared` descriptors open for as long as it lives."""
         self.role, self.log, self._shared = role, log, shared
-        self._environment = os.environ | role_environment(settings, threads)
+        self.environment = os.environ | role_environment(settings, threads)
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -29,10 +29,14 @@ class RoleProcess:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=self._environment,
+                env=self.environment,
                 pass_fds=self._shared,
                 start_new_session=True,  # Ctrl-C goes to the parent, which stops roles in order
             )
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
 
     @property
     def exit_code(self) -> int | None:

@@ -1,28 +1,38 @@
 """`lz run`: what the operator does for a run, done for child processes."""
 
+import sqlite3
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lz_api import Role, UserError, recipe
 from lz_api.pricing import Usage, budget_problem
 from lz_api.schema import Record
 from lz_api.settings import (
+    SHARD_VARIABLE,
     EvaluationSettings,
     Identity,
     ReplaySettings,
     SelfPlaySettings,
+    Shards,
     TrainingSettings,
     digest,
 )
 from lz_api.spec import Manifest, Spec
-from lz_workloads.local.folder import FAILURE_FILE, LOG_FOLDER, RunFolder, locked
+from lz_workloads.local.folder import FAILURE_FILE, LOG_FOLDER, RunFolder, locked, shard_folder
 from lz_workloads.local.machine import Machine, share_out
 from lz_workloads.local.process import RoleProcess
 from lz_workloads.local.supervisor import Display, Supervisor
-from lz_workloads.replay.identity import claim, read_identity, require_same_shape
+from lz_workloads.replay import database
+from lz_workloads.replay.disk import make_folder
+from lz_workloads.replay.identity import (
+    claim,
+    read_identity,
+    require_every_shard,
+    require_same_shape,
+)
 
 
 def settle(manifest: Manifest, folder: Path) -> tuple[Spec, Identity]:
@@ -52,9 +62,22 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
         raise UserError(problem)
     if spec.suspend:
         raise UserError("spec.suspend is true; add --set suspend=false to run")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     with locked(folder, "lz run") as lock, private_address() as address:
         spec, identity = settle(manifest, folder)  # another lz run may have come in between
+        shards = Shards(count=spec.replay.replicas, first=address, others=f"{address}-{{}}")
+        storing = [
+            ReplaySettings.of(
+                spec,
+                identity,
+                str(shard_folder(folder, number).absolute()),
+                shards.others.format(number) if number else address,
+                shares.store,
+                shards,
+            )
+            for number in range(shards.count)
+        ]
+        _check_the_store(storing[0], display)
         claim(folder, identity, reuse=False)
         (folder / FAILURE_FILE).unlink(missing_ok=True)
         _compile(display)
@@ -63,7 +86,6 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
             log = folder / LOG_FOLDER / f"{name}.log"
             return RoleProcess(role, settings, usage.threads, log, [lock])
 
-        storing = ReplaySettings.of(spec, identity, str(folder.absolute()), address, shares.store)
         playing = SelfPlaySettings.of(spec, address, shares.worker)
         training = TrainingSettings.of(spec, address, shares.trainer)
         count = workers or shares.workers
@@ -79,13 +101,30 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
         if spec.evaluation.share:
             rating = EvaluationSettings.of(spec, address, shares.evaluator)
             clients.append(process("evaluation", rating, shares.evaluator, "evaluation"))
-        store = process("replay", storing, shares.store, "replay")
-        supervisor = Supervisor(store, clients, spec.training.max_failures, display)
+        stores = []
+        for number, settings in enumerate(storing):
+            name = f"replay-{number}" if number else "replay"
+            stores.append(process("replay", settings, shares.store, name))
+            stores[-1].environment[SHARD_VARIABLE] = str(number)
+        supervisor = Supervisor(stores, clients, spec.training.max_failures, display)
         try:
-            supervisor.run(RunFolder(folder), digest(storing.to_json()))
+            supervisor.run(RunFolder(folder), digest(storing[0].to_json()))
         except UserError as failure:
             (folder / FAILURE_FILE).write_text(str(failure))
             raise
+
+
+def _check_the_store(settings: ReplaySettings, display: Display) -> None:
+    """What the store would refuse, before anything is written."""
+    folder = Path(settings.folder)
+    if (folder / database.FILE_NAME).exists():
+        with suppress(sqlite3.DatabaseError):  # the store may be able to rebuild it
+            require_every_shard(RunFolder(folder).progress(), settings)
+    elif settings.backup:
+        from lz_workloads.replay.restore import find_backup
+
+        if find_backup(settings, 0):
+            display.note(f"Restoring the run from {settings.backup.url}")
 
 
 def _compile(display: Display) -> None:

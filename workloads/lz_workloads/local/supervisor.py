@@ -1,9 +1,10 @@
 """Keeps a local run's processes alive, and stops them in the order that loses nothing."""
 
 import signal
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from lz_api import UserError
@@ -13,6 +14,7 @@ from lz_workloads.local.process import RoleProcess
 
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 30
+STORE_GRACE_SECONDS = 600  # it may have a backup to finish
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -23,9 +25,13 @@ class Display(Protocol):
 
 class Supervisor:
     def __init__(
-        self, store: RoleProcess, clients: list[RoleProcess], max_failures: int, display: Display
+        self,
+        stores: list[RoleProcess],
+        clients: list[RoleProcess],
+        max_failures: int,
+        display: Display,
     ) -> None:
-        self._store, self._clients = store, clients
+        self._stores, self._clients = stores, clients
         self._max_failures, self._display = max_failures, display
         self._signals = 0
         # For each process: its crashes in a row, and how far its work had come at the last.
@@ -34,17 +40,19 @@ class Supervisor:
     def run(self, folder: RunFolder, settings_digest: str) -> None:
         with self._counting_signals():
             try:
-                self._store.start()
+                for store in self._stores:
+                    store.start()
                 self._watch(folder, settings_digest)
             finally:
                 self._stop_all()
         self._display.show(folder.progress())
 
     def _watch(self, folder: RunFolder, settings_digest: str) -> None:
-        have_started = False
+        have_started, progress = False, pb.Progress()
         while not self._signals:
-            dead = [p for p in (self._store, *self._clients) if p.exit_code is not None]
-            progress = folder.progress()  # read second, as a trainer leaves once the run is done
+            dead = [p for p in (*self._stores, *self._clients) if p.exit_code is not None]
+            with suppress(sqlite3.DatabaseError):  # the store rebuilds it, or says why it cannot
+                progress = folder.progress()  # second, as a trainer leaves once the run is done
             # Until the store has started, what is on disk answers the last run's stop rules.
             if progress.settings_digest == settings_digest:
                 self._display.show(progress)
@@ -75,12 +83,14 @@ class Supervisor:
 
     def _stop_all(self) -> None:
         """Workers deliver and the trainer checkpoints, and only then does the store close."""
-        for group in (self._clients, [self._store]):
+        first, *others = self._stores
+        for group in (self._clients, others, [first]):
             for process in group:
                 process.ask_to_stop()
-            give_up_at = time.monotonic() + GRACE_SECONDS
+            grace = GRACE_SECONDS if group is self._clients else STORE_GRACE_SECONDS
+            give_up_at = time.monotonic() + grace
             while any(process.is_alive for process in group) and time.monotonic() < give_up_at:
-                store_has_gone = not self._store.is_alive
+                store_has_gone = group is self._clients and not first.is_alive
                 if self._signals > 1 or store_has_gone:
                     break
                 time.sleep(0.05)

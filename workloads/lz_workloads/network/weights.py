@@ -4,9 +4,11 @@ They travel and rest as safetensors, with the format's version as one of the ten
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -82,8 +84,24 @@ class Weights:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Weights":
+        return cls._read(lambda: safetensors.numpy.load(content))
+
+    @classmethod
+    def outline_of(cls, path: Path) -> "Weights":
+        """In little memory: each array keeps only its shape, and whether it is finite."""
+
+        def outlines() -> dict[str, NDArray[Any]]:
+            with safetensors.safe_open(path, "numpy") as file:
+                names = file.keys()
+                tensors = zip(names, map(file.get_tensor, names), strict=True)
+                return {n: np.broadcast_to(abs(t).max(initial=0), t.shape) for n, t in tensors}
+
+        return cls._read(outlines)
+
+    @classmethod
+    def _read(cls, load: Callable[[], dict[str, NDArray[Any]]]) -> "Weights":
         try:
-            tensors = safetensors.numpy.load(content)
+            tensors = load()
             if (version := int(tensors.pop("format"))) > FORMAT_VERSION:
                 raise UserError(f"the network has format {version}; upgrade lz-operator to read it")
             value_is_for_black = bool(tensors.pop("value_is_for_black"))

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import random
 import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -17,7 +18,7 @@ from lz_api.protocol.replay_pb2_grpc import ReplayStub
 
 CALL_SECONDS = 30
 FILE_SECONDS = 600
-RETRY_SECONDS = 0.25
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 2
 QUIET_SECONDS = 5  # a store that is starting is not worth a warning
 WORTH_RETRYING = {
     grpc.StatusCode.UNAVAILABLE,
@@ -35,8 +36,14 @@ class StoreError(UserError):
 
 class StoreClient:
     def __init__(
-        self, address: str, patience_seconds: float = math.inf, keys: Keys | None = None
+        self,
+        address: str,
+        patience_seconds: float = math.inf,
+        keys: Keys | None = None,
+        shard: int = 0,
+        call_seconds: float = CALL_SECONDS,
     ) -> None:
+        self._shard, self._seconds = shard, call_seconds
         if keys := keys or Keys.of_this_pod():
             self._channel = grpc.secure_channel(address, keys.for_a_client(), TLS_OPTIONS)
         else:
@@ -47,14 +54,14 @@ class StoreClient:
         self._channel.close()
 
     def report(self, heartbeat: pb.Heartbeat) -> pb.Progress:
-        return self._retrying(lambda: self._stub.Report(heartbeat, timeout=CALL_SECONDS))
+        return self._retrying(lambda: self._stub.Report(heartbeat, timeout=self._seconds))
 
     def progress(self) -> pb.Progress:
-        return self._retrying(lambda: self._stub.GetProgress(pb.Empty(), timeout=CALL_SECONDS))
+        return self._retrying(lambda: self._stub.GetProgress(pb.Empty(), timeout=self._seconds))
 
     def add_records(self, records: list[pb.Record]) -> pb.Receipt:
-        request = pb.Records(records=records)
-        return self._retrying(lambda: self._stub.AddRecords(request, timeout=CALL_SECONDS))
+        request = pb.Records(records=records, shard=self._shard)
+        return self._retrying(lambda: self._stub.AddRecords(request, timeout=self._seconds))
 
     def records(self) -> Iterator[bytes]:
         try:
@@ -64,23 +71,22 @@ class StoreClient:
             raise StoreError(f"the replay store broke off: {error.details()}") from None
 
     def sample(self, count: int, seed: int, held_out: bool = False) -> pb.Batch:
-        request = pb.SampleRequest(count=count, seed=seed, held_out=held_out)
-        return self._retrying(lambda: self._stub.Sample(request, timeout=CALL_SECONDS))
+        request = pb.SampleRequest(count=count, seed=seed, held_out=held_out, shard=self._shard)
+        return self._retrying(lambda: self._stub.Sample(request, timeout=self._seconds))
 
     def add_result(self, result: pb.Result) -> pb.Progress:
-        return self._retrying(lambda: self._stub.AddResult(result, timeout=CALL_SECONDS))
+        return self._retrying(lambda: self._stub.AddResult(result, timeout=self._seconds))
 
     def begin_training(self) -> int:
         return self._retrying(
-            lambda: self._stub.BeginTraining(pb.Empty(), timeout=CALL_SECONDS).number
+            lambda: self._stub.BeginTraining(pb.Empty(), timeout=self._seconds).number
         )
 
     def put_file(self, kind: pb.FileKind.ValueType, epoch: int, step: int, content: bytes) -> None:
         def parts() -> Iterator[pb.FilePart]:
-            sha256 = hashlib.sha256(content).hexdigest()
-            yield pb.FilePart(
-                header=pb.FileHeader(kind=kind, epoch=epoch, step=step, sha256=sha256)
-            )
+            header = pb.FileHeader(kind=kind, epoch=epoch, step=step, size=len(content))
+            header.sha256 = hashlib.sha256(content).hexdigest()
+            yield pb.FilePart(header=header)
             for start in range(0, len(content), PIECE_BYTES):
                 yield pb.FilePart(piece=content[start : start + PIECE_BYTES])
 
@@ -100,13 +106,14 @@ class StoreClient:
             header = next(parts, pb.FilePart()).header
             content = b"".join(part.piece for part in parts)
             if header.sha256 and hashlib.sha256(content).hexdigest() != header.sha256:
+                request.verify = True
                 raise ConnectionError("the file did not arrive whole")
             return header, content
 
         return self._retrying(download)
 
     def _retrying(self, call: Callable[[], T]) -> T:
-        started, last_reason = time.monotonic(), None
+        started, last_reason, pause = time.monotonic(), None, FIRST_PAUSE_SECONDS
         while True:
             try:
                 return call()
@@ -121,4 +128,5 @@ class StoreClient:
                 raise StoreError(f"the replay store does not answer: {reason}")
             if waited >= QUIET_SECONDS and reason != last_reason:
                 log.warning("waiting for the replay store: %s", last_reason := reason)
-            time.sleep(RETRY_SECONDS)
+            time.sleep(pause * random.uniform(0.5, 1))  # or all workers would come back at once
+            pause = min(1.5 * pause, LONGEST_PAUSE_SECONDS)

@@ -28,6 +28,13 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        sync(path.parent)
+
+
 def move_into_place(source: Path, target: Path) -> None:
     sync(source)
     source.replace(target)

@@ -1,18 +1,16 @@
 """Networks and checkpoints: where they lie in the store's folder, and which are kept."""
 
 import hashlib
-import logging
 from pathlib import Path
 from typing import BinaryIO
 
 from lz_api import UserError
-from lz_api.protocol.replay_pb2 import CHECKPOINT, NETWORK, FileHeader
+from lz_api.protocol import PIECE_BYTES
+from lz_api.protocol.replay_pb2 import CHECKPOINT, NETWORK, FileHeader, FileKind
 
 FOLDERS = {NETWORK: "networks", CHECKPOINT: "checkpoints"}
 CHECKPOINTS_KEPT = 3
 NETWORKS_KEPT_PER_DOUBLING = 8
-
-log = logging.getLogger(__name__)
 
 
 def path_of(folder: Path, header: FileHeader) -> Path:
@@ -28,18 +26,24 @@ def is_kept(header: FileHeader, newest: int) -> bool:
     return header.number % spacing == 0
 
 
-def open_newest_whole(folder: Path, newest_first: list[FileHeader]) -> tuple[FileHeader, BinaryIO]:
-    """A damaged file gives way to the one before it."""
-    for header in newest_first:
-        path = path_of(folder, header)
-        try:
-            stream = path.open("rb")
-        except FileNotFoundError:
-            log.warning("%s is missing; trying the one before", path)
-            continue
-        if hashlib.file_digest(stream, "sha256").hexdigest() == header.sha256:
-            stream.seek(0)
-            return header, stream
+def is_whole(stream: BinaryIO, header: FileHeader) -> bool:
+    checksum = hashlib.sha256()
+    while piece := stream.read(PIECE_BYTES):
+        checksum.update(piece)
+    stream.seek(0)
+    return checksum.hexdigest() == header.sha256
+
+
+def open_if_sound(folder: Path, header: FileHeader, verify: bool) -> BinaryIO | None:
+    try:
+        stream = path_of(folder, header).open("rb")
+    except FileNotFoundError:
+        return None
+    if verify and not is_whole(stream, header):
         stream.close()
-        log.warning("%s is damaged; trying the one before", path)
-    raise UserError(f"every file in {folder / FOLDERS[newest_first[0].kind]} is damaged or missing")
+        return None
+    return stream
+
+
+def all_are_damaged(folder: Path, kind: FileKind.ValueType) -> UserError:
+    return UserError(f"every file in {folder / FOLDERS[kind]} is damaged or missing")

@@ -15,16 +15,20 @@ BEAT_SECONDS = 0.5
 RATE_SECONDS = 10
 
 
+def new_facts(role: Role, usage: Usage, **facts: Any) -> pb.Heartbeat:
+    held = pb.Usage(
+        cpu=usage.cpu, memory=usage.memory, storage=usage.storage, accelerators=usage.accelerators
+    )
+    sender = str(uuid.uuid4())
+    return pb.Heartbeat(sender=sender, role=role, threads=usage.threads, usage=held, **facts)
+
+
 class Heartbeat:
     """Beats in the background. The role adds to the counters and `facts`, and reads `progress`."""
 
     def __init__(self, store: StoreClient, role: Role, usage: Usage, **facts: Any) -> None:
         self.evaluations = self.samples = 0
-        held = pb.Usage(cpu=usage.cpu, memory=usage.memory, accelerators=usage.accelerators)
-        self.facts = pb.Heartbeat(
-            sender=str(uuid.uuid4()), role=role, threads=usage.threads, usage=held, **facts
-        )
-        self._store = store
+        self.facts, self._store = new_facts(role, usage, **facts), store
         self._counts: deque[tuple[float, int, int]] = deque(maxlen=int(RATE_SECONDS / BEAT_SECONDS))
         self._stopped = threading.Event()
         self.progress = self._beat()

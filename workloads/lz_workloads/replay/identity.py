@@ -7,10 +7,11 @@ import json
 from pathlib import Path
 
 from lz_api import UserError
-from lz_api.settings import Identity
-from lz_workloads.replay.disk import PARTIAL, replacing
+from lz_api.protocol.replay_pb2 import Progress
+from lz_api.settings import Identity, ReplaySettings
+from lz_workloads.replay.disk import PARTIAL, make_folder, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "run.json"
 
 
@@ -33,7 +34,7 @@ def read_identity(folder: Path) -> Identity | None:
         raise UserError(f"{path} is damaged, or was not written by lz-operator") from None
 
 
-def require_same_shape(stored: Identity, wanted: Identity, folder: Path) -> None:
+def require_same_shape(stored: Identity, wanted: Identity, folder: Path | str) -> None:
     has, wants = stored.network, wanted.network
     is_as_large = has.blocks >= wants.blocks and has.filters >= wants.filters
     # The default differs by release and by hardware, and a larger network is as good as grown.
@@ -46,17 +47,24 @@ def require_same_shape(stored: Identity, wanted: Identity, folder: Path) -> None
         raise UserError(f"{folder} holds a different run: its {'; its '.join(changes)}")
 
 
+def require_every_shard(stored: Progress, settings: ReplaySettings) -> None:
+    has = 1 + max((shard.number for shard in stored.shards), default=0)
+    if has > (settings.shards.count if settings.shards else 1):
+        raise UserError(f"this run's games are in {has} shards: set replay.replicas to {has}")
+
+
 def claim(folder: Path, identity: Identity, reuse: bool) -> None:
     if stored := read_identity(folder):
         require_same_shape(stored, identity, folder)
-        if stored.uid == identity.uid:
+        is_ours = stored.uid == identity.uid
+        if is_ours and json.loads((folder / FILE_NAME).read_bytes())["format"] == FORMAT_VERSION:
             return
-        if not reuse:
+        if not (is_ours or reuse):
             raise UserError(
                 f"{folder} belongs to the run with UID {stored.uid}; "
                 "set replay.reuseVolume to carry on from it"
             )
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     with replacing(folder / FILE_NAME) as stream:
         stream.write(
             json.dumps({"format": FORMAT_VERSION, **identity.to_json()}, indent=2).encode()

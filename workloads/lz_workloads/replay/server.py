@@ -1,113 +1,109 @@
-"""The replay role: the store behind gRPC."""
+"""The replay role: one shard behind gRPC."""
 
 import logging
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from itertools import islice
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 
 import grpc
-from pydantic import ValidationError
 
-from lz_api import UserError
-from lz_api.protocol import PIECE_BYTES, SERVER_OPTIONS
-from lz_api.protocol import replay_pb2 as pb
+from lz_api.protocol import SERVER_OPTIONS
 from lz_api.protocol.keys import Keys
-from lz_api.protocol.replay_pb2_grpc import ReplayServicer, add_ReplayServicer_to_server
+from lz_api.protocol.replay_pb2_grpc import add_ReplayServicer_to_server
 from lz_api.settings import ReplaySettings
-from lz_workloads.replay.batch import to_message
-from lz_workloads.replay.database import PAGE_OF_RECORDS, Database
-from lz_workloads.replay.pool import NothingToSample
-from lz_workloads.replay.store import Fenced, Store
+from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.heartbeat import BEAT_SECONDS, new_facts
+from lz_workloads.replay.opening import opened, prepared_folder, rebuild_after
+from lz_workloads.replay.service import Service
+from lz_workloads.replay.store import Store
 
 TICK_SECONDS = 0.5
 THREADS = 64
+REPORT_SECONDS = 2
 
 log = logging.getLogger(__name__)
-Context = grpc.ServicerContext
+
+
+def serve(settings: ReplaySettings, stop: threading.Event, number: int = 0) -> None:
+    with prepared_folder(settings, number):
+        has_opened = True
+        while True:
+            try:
+                with opened(settings, number) as store:
+                    has_opened = True
+                    return _serve(store, settings, stop)
+            except sqlite3.DatabaseError as error:
+                if not has_opened:  # even after it was rebuilt
+                    raise
+                has_opened = False
+                rebuild_after(error, settings, number)
+
+
+def _serve(store: Store, settings: ReplaySettings, stop: threading.Event) -> None:
+    with ExitStack() as running:  # which ends these in the opposite order
+        running.callback(_tick, store)
+        if settings.backup:
+            from lz_workloads.replay.backup import Backups
+
+            running.enter_context(_in_the_background(Backups(store, settings).keep_up))
+        running.callback(_tick, store)
+        if store.number:
+            running.enter_context(_in_the_background(partial(_report, store, settings)))
+        running.enter_context(_listening(store, settings.listen))
+        log.info("serving %d games on %s", store.state.own.games, settings.listen)
+        while not stop.wait(TICK_SECONDS):
+            _tick(store)
+
+
+def _tick(store: Store) -> None:
+    if store.state.damage:
+        raise store.state.damage
+    lacked_room = store.state.own.lack_of_room
+    with suppress(sqlite3.OperationalError):  # which shows as a lack of room
+        store.tick()
+    if store.state.own.lack_of_room != lacked_room:
+        log.warning("%s", store.state.own.lack_of_room or "there is room again")
+
+
+def _report(store: Store, settings: ReplaySettings, done: threading.Event) -> None:
+    """To the first shard, with a last report once `done` is set."""
+    assert settings.shards
+    facts, is_last_round = new_facts("replay", settings.usage), False
+    facts.sender = f"shard {store.number}"
+    with closing(StoreClient(settings.shards.first, 0, call_seconds=REPORT_SECONDS)) as first:
+        while not is_last_round:
+            is_last_round = done.wait(BEAT_SECONDS)
+            facts.shard.CopyFrom(store.state.own)
+            with suppress(StoreError):
+                store.hear_of_the_run(first.report(facts))
 
 
 @contextmanager
-def _errors_as_statuses(context: Context) -> Iterator[None]:
-    try:
-        yield
-    except Fenced as error:
-        context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
-    except (UserError, ValidationError) as error:
-        context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
-    except (NothingToSample, OSError, sqlite3.OperationalError) as error:
-        log.warning("asking a client to try again: %s", error)
-        context.abort(grpc.StatusCode.UNAVAILABLE, str(error))
-
-
-class Service(ReplayServicer):
-    def __init__(self, store: Store) -> None:
-        self._store = store
-
-    def Report(self, request: pb.Heartbeat, context: Context) -> pb.Progress:
-        with _errors_as_statuses(context):
-            self._store.hear(request)
-        return self._store.progress
-
-    def GetProgress(self, request: pb.Empty, context: Context) -> pb.Progress:
-        return self._store.progress
-
-    def AddRecords(self, request: pb.Records, context: Context) -> pb.Receipt:
-        with _errors_as_statuses(context):
-            return self._store.add_records(request.records)
-
-    def ListRecords(self, request: pb.Empty, context: Context) -> Iterator[pb.StoredRecords]:
-        with _errors_as_statuses(context), closing(Database(self._store.folder)) as reader:
-            records = reader.records()
-            while page := list(islice(records, PAGE_OF_RECORDS)):
-                yield pb.StoredRecords(records=page)
-
-    def Sample(self, request: pb.SampleRequest, context: Context) -> pb.Batch:
-        with _errors_as_statuses(context):
-            return to_message(self._store.sample(request.count, request.seed, request.held_out))
-
-    def AddResult(self, request: pb.Result, context: Context) -> pb.Progress:
-        with _errors_as_statuses(context):
-            self._store.add_result(request)
-        return self._store.progress
-
-    def BeginTraining(self, request: pb.Empty, context: Context) -> pb.Epoch:
-        with _errors_as_statuses(context):
-            return pb.Epoch(number=self._store.begin_training())
-
-    def PutFile(self, request_iterator: Iterator[pb.FilePart], context: Context) -> pb.Empty:
-        with _errors_as_statuses(context):
-            header = next(request_iterator, pb.FilePart()).header
-            self._store.put_file(header, (part.piece for part in request_iterator))
-        return pb.Empty()
-
-    def GetFile(self, request: pb.FileRequest, context: Context) -> Iterator[pb.FilePart]:
-        with _errors_as_statuses(context):
-            if newest := self._store.open_newest(request):
-                header, stream = newest
-                with stream:
-                    yield pb.FilePart(header=header)
-                    while piece := stream.read(PIECE_BYTES):
-                        yield pb.FilePart(piece=piece)
-
-
-def serve(settings: ReplaySettings, stop: threading.Event) -> None:
-    with closing(Store(settings)) as store, ThreadPoolExecutor(THREADS) as pool:
+def _listening(store: Store, address: str) -> Iterator[None]:
+    with ThreadPoolExecutor(THREADS) as pool:
         server = grpc.server(pool, options=SERVER_OPTIONS)
         add_ReplayServicer_to_server(Service(store), server)
         if keys := Keys.of_this_pod():
-            server.add_secure_port(settings.listen, keys.for_the_store())
+            server.add_secure_port(address, keys.for_the_store())
         else:
-            server.add_insecure_port(settings.listen)
+            server.add_insecure_port(address)
         server.start()
-        log.info("serving %d games on %s", store.progress.games, settings.listen)
         try:
-            while not stop.wait(TICK_SECONDS):
-                try:
-                    store.tick()
-                except sqlite3.OperationalError as error:
-                    log.warning("cannot save the run's clock: %s", error)
+            yield
         finally:
             server.stop(grace=5).wait()
+
+
+@contextmanager
+def _in_the_background(work: Callable[[threading.Event], None]) -> Iterator[None]:
+    done = threading.Event()
+    thread = threading.Thread(target=work, args=(done,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

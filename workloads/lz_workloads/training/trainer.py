@@ -25,6 +25,7 @@ from lz_workloads.pacer import Pacer
 from lz_workloads.replay.batch import from_message
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.heartbeat import Heartbeat
+from lz_workloads.replay.shards import Sampler
 from lz_workloads.training import checkpoint
 from lz_workloads.training.device import Device
 from lz_workloads.training.feed import Feed
@@ -72,6 +73,7 @@ class Trainer:
         fabric.barrier()
         weights = Weights.from_bytes(self._store.newest_network()[1])
         self._size = weights.size
+        self._sampler = Sampler(self._store, lambda: self._heartbeat.progress, weights.size)
         self._learner = Learner(device, weights, settings.learning_rate, settings.seed)
         saved = self._store.newest_checkpoint()
         self._untrained = None if saved else checkpoint.save(self._learner)
@@ -140,6 +142,8 @@ class Trainer:
 
     def _own_action(self, progress: pb.Progress) -> Action:
         settings, learner = self._settings, self._learner
+        if self._fabric.is_global_zero and progress.epoch != self._epoch:
+            raise UserError("another trainer has taken over, or the store was restored")
         if self._is_spoilt:
             return Action.ROLL_BACK
         if progress.stop_rule or 0 < progress.step_limit <= learner.step:
@@ -168,10 +172,8 @@ class Trainer:
             _blend(heartbeat.facts.losses, losses, LOSS_SMOOTHING)
 
     def _fetch(self, step: int, count: int) -> Samples:
-        return self._to_samples(self._store.sample(count, self._learner.sample_seed(step)))
-
-    def _to_samples(self, message: pb.Batch) -> Samples:
-        return to_samples(from_message(message, self._size), self._fabric.device)
+        batch = self._sampler.sample(count, self._learner.sample_seed(step))
+        return to_samples(batch, self._fabric.device)
 
     def _publishing_is_due(self) -> bool:
         steps = max(PUBLISH_AFTER_STEPS, PUBLISH_AFTER_GROWTH * self._published_step)
@@ -203,7 +205,7 @@ class Trainer:
         learner, count = self._learner, self._device.share_of(HELD_OUT_POINTS // self._size**2)
         unseen = self._store.sample(count, learner.sample_seed(learner.step), held_out=True)
         if self._device.sum_over_ranks(not unseen.movers) == [0]:
-            losses = learner.test(self._to_samples(unseen))
+            losses = learner.test(to_samples(from_message(unseen, self._size), self._fabric.device))
             shares = (loss / self._fabric.world_size for loss in losses.values())
             losses = dict(zip(losses, self._device.sum_over_ranks(*shares), strict=True))
             if self._fabric.is_global_zero:

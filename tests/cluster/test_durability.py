@@ -1,0 +1,63 @@
+"""A run that begins on this machine, moves to the cluster, grows a shard and loses a volume."""
+
+import json
+
+import pytest
+
+from lz_api.schema import merged
+from lz_workloads.local.folder import RunFolder
+from tests.cluster.harness import RunOnCluster, idle_spec
+from tests.faults.s3 import BUCKET, CREDENTIALS, s3_server
+from tests.support import manifest
+
+
+@pytest.fixture(scope="module")
+def spec(cluster, tmp_path_factory):
+    literals = (f"--from-literal={name}={value}" for name, value in CREDENTIALS.items())
+    cluster.kubectl("create", "secret", "generic", "s3", *literals)
+    with s3_server(tmp_path_factory.mktemp("s3"), cluster.host(), cluster.prefix) as endpoint:
+        backup = {"url": f"s3://{BUCKET}/moved", "endpoint": endpoint, "secretName": "s3"}
+        changes = {"replay": {"backup": backup | {"interval": "2s"}}, "evaluation": {"share": 0}}
+        yield merged(idle_spec(), changes)
+
+
+@pytest.fixture(scope="module")
+def run(cluster, spec):
+    yield (run := RunOnCluster(cluster, "moved"))
+    run.delete()
+
+
+def test_a_backup_moves_a_run_to_the_cluster_where_it_gains_a_shard(cluster, spec, run, tmp_path):
+    (tmp_path / "run.yaml").write_text(json.dumps(manifest("moved", **spec)))
+    variables = (f"{name}={value}" for name, value in CREDENTIALS.items())
+    arguments = tmp_path / "run.yaml", "--dir", tmp_path / "run", "--set=stopWhen.steps=1"
+    cluster.run("env", *variables, "lz", "run", *arguments)
+    local = RunFolder(tmp_path / "run").progress()
+
+    cluster.apply(manifest("moved", **merged(spec, {"replay": {"backup": {"takeOver": True}}})))
+    run.wait(lambda: run.status.get("step", 0) > local.step)
+    assert run.status["storeId"] == local.store_id and run.status["games"] >= local.games
+    clients = run.pods("selfplay") + run.pods("training")
+    run.edit(replay={"replicas": 2})
+    run.wait(lambda: len(run.pods("replay")) == 2 and run.reason == "Training")
+    assert "cannot be lowered" in run.edit(replay={"replicas": 1}, check=False).stderr
+    assert run.pods("selfplay") + run.pods("training") == clients
+
+
+def test_the_first_shard_comes_back_from_its_backup(cluster, run):
+    before = run.status
+    cluster.kubectl("delete", "pvc/data-moved-replay-0", "--wait=false")
+    cluster.kubectl("delete", "pod/moved-replay-0", "--grace-period=1")
+    run.wait(lambda: run.status["restores"] > before["restores"])
+    run.wait(lambda: run.status["step"] > before["step"] and run.reason == "Training")
+    assert run.status["storeId"] == before["storeId"]
+
+
+def test_a_stopped_run_is_backed_up_and_exports_every_shards_games(cluster, run, tmp_path):
+    run.edit(suspend=True)
+    run.wait_for_phase("Suspended")
+    status = run.status
+    cluster.kubectl("lz", "export", "moved", "--sgf", tmp_path)
+    assert len(list(tmp_path.iterdir())) == status["games"] == status["storedGames"]
+    assert status["lastBackup"] and "backupFailure" not in status
+    assert "serving 0 games" not in cluster.kubectl("logs", "moved-replay-1").stdout

@@ -1,0 +1,3 @@
+from tests.workloads.conftest import records, rig
+
+__all__ = ["records", "rig"]

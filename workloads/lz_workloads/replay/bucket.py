@@ -1,0 +1,96 @@
+"""A shard's folder in a bucket: one snapshot, and the objects that it names by their SHA-256.
+
+Objects are never changed, and the snapshot is replaced in one step after them. So the backup is
+whole at every moment, wherever a writer is cut off.
+"""
+
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, BinaryIO
+
+import obstore.exceptions
+import obstore.store
+from google.protobuf.message import DecodeError
+
+from lz_api import UserError
+from lz_api.protocol import PIECE_BYTES
+from lz_api.protocol.replay_pb2 import Snapshot
+from lz_api.spec import Backup
+
+FORMAT_VERSION = 1
+SNAPSHOT, OBJECTS = "snapshot.gz", "objects/sha256-"
+PARTS_AT_ONCE = 4  # of 5 MiB each
+LONGEST_CAUSE = 400
+
+
+class Bucket:
+    def __init__(self, backup: Backup, shard: int) -> None:
+        self.url = f"{backup.url.rstrip('/')}/shard-{shard}"
+        given = {"endpoint": backup.endpoint, "region": backup.region}
+        options: dict[str, Any] = {
+            "client_options": {
+                "allow_http": (backup.endpoint or "").startswith("http:"),
+                "timeout": timedelta(hours=1),
+                "read_timeout": timedelta(seconds=30),
+            },
+            "retry_config": {"max_retries": 4, "retry_timeout": timedelta(seconds=30)},
+            **{name: value for name, value in given.items() if value},
+        }
+        with self._explaining():
+            self._store = obstore.store.from_url(self.url, **options)
+
+    def snapshot(self) -> Snapshot | None:
+        if not (content := b"".join(self._read(SNAPSHOT))):
+            self.objects()  # which fails if it is the whole bucket that is missing
+            return None
+        try:
+            snapshot = Snapshot.FromString(gzip.decompress(content))
+        except (gzip.BadGzipFile, EOFError, zlib.error, DecodeError):
+            raise UserError(f"{self.url}/{SNAPSHOT} is damaged") from None
+        if snapshot.format > FORMAT_VERSION:
+            raise UserError(
+                f"{self.url} has backup format {snapshot.format}; upgrade lz-operator to open it"
+            )
+        return snapshot
+
+    def replace_snapshot(self, snapshot: Snapshot) -> None:
+        snapshot.format = FORMAT_VERSION
+        with self._explaining():
+            self._store.put(SNAPSHOT, gzip.compress(snapshot.SerializeToString()))
+
+    def objects(self) -> set[str]:
+        with self._explaining():
+            pages = self._store.list(OBJECTS.partition("/")[0])
+            paths = (entry["path"] for page in pages for entry in page)
+            return {path.removeprefix(OBJECTS) for path in paths if path.startswith(OBJECTS)}
+
+    def put(self, sha256: str, content: bytes | BinaryIO) -> None:
+        with self._explaining():
+            self._store.put(OBJECTS + sha256, content, max_concurrency=PARTS_AT_ONCE)
+
+    def get(self, sha256: str) -> Iterator[bytes]:
+        """In pieces, of which a missing object has none."""
+        return self._read(OBJECTS + sha256)
+
+    def delete(self, objects: Iterable[str]) -> None:
+        with self._explaining():
+            for sha256 in objects:  # one by one, as not every server deletes in bulk
+                self._store.delete(OBJECTS + sha256)
+
+    def _read(self, name: str) -> Iterator[bytes]:
+        with self._explaining():
+            try:
+                yield from map(bytes, self._store.get(name).stream(PIECE_BYTES))
+            except FileNotFoundError:
+                return
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (obstore.exceptions.BaseError, OSError, ValueError) as error:
+            cause = " ".join(str(error).partition("\n\nDebug source")[0].split())
+            raise UserError(f"cannot use {self.url}: {cause[-LONGEST_CAUSE:]}") from None

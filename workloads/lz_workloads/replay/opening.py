@@ -1,0 +1,59 @@
+"""From a folder in any state to a store: claimed, locked, and restored or rebuilt if need be."""
+
+import fcntl
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from lz_api import UserError
+from lz_api.settings import ReplaySettings
+from lz_workloads.replay import database, files, identity, rebuild
+from lz_workloads.replay.disk import PARTIAL, sync
+from lz_workloads.replay.state import State
+from lz_workloads.replay.store import Store
+
+LOCK_FILE = "store.lock"
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def prepared_folder(settings: ReplaySettings, number: int) -> Iterator[None]:
+    folder = Path(settings.folder)
+    identity.claim(folder, settings.identity, settings.reuse_volume)
+    with (folder / LOCK_FILE).open("a") as lock:
+        # A pod that was deleted by force can outlive its replacement's start, on the same volume.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for name in files.FOLDERS.values():
+            (folder / name).mkdir(exist_ok=True)
+        for leftover in folder.glob(f".*{PARTIAL}*"):
+            leftover.unlink()
+        sync(folder)
+        if settings.backup and _has_no_database(folder):
+            from lz_workloads.replay.restore import restore
+
+            restore(settings, number)
+        if _has_no_database(folder) and any(folder.glob("*/*.safetensors")):
+            raise UserError(f"{folder} has lost {database.FILE_NAME}; restore it from a copy")
+        yield
+
+
+@contextmanager
+def opened(settings: ReplaySettings, number: int = 0) -> Iterator[Store]:
+    """In a prepared folder."""
+    with closing(State(Path(settings.folder), number, settings.stop_when)) as state:
+        yield Store(settings, state)
+
+
+def rebuild_after(error: sqlite3.DatabaseError, settings: ReplaySettings, number: int) -> None:
+    if not database.is_damage(error):
+        raise UserError(f"cannot use the database in {settings.folder}: {error}") from error
+    log.warning("the database is damaged: %s; rebuilding it", error)
+    rebuild.salvage(Path(settings.folder), number)
+
+
+def _has_no_database(folder: Path) -> bool:
+    path = folder / database.FILE_NAME
+    return not path.exists() or not path.stat().st_size

@@ -1,0 +1,94 @@
+"""Writes a new database from a snapshot: a backup's, or what can still be read of a damaged one."""
+
+import logging
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from lz_api import UserError
+from lz_api.protocol import replay_pb2 as pb
+from lz_workloads.formats.records import BadRecord, parse, unseal
+from lz_workloads.replay import damaged, files
+from lz_workloads.replay.database import FILE_NAME, Damaged, Database
+from lz_workloads.replay.disk import move_into_place, scratch_path
+from lz_workloads.replay.state import count, with_own_shard
+
+GAMES_PER_COMMIT = 10_000
+
+log = logging.getLogger(__name__)
+
+
+def snapshot_of(database: Database, progress: pb.Progress) -> pb.Snapshot:
+    return pb.Snapshot(
+        progress=progress,
+        files=[header for kind in files.FOLDERS for header in database.files(kind)],
+        results=database.results(),
+        last_sequence=database.last_sequence(),
+    )
+
+
+def write_database(
+    folder: Path, snapshot: pb.Snapshot, games: Iterable[tuple[int, bytes]], expected: int
+) -> None:
+    """Whatever it lacks of the `expected` games counts as lost."""
+    progress, stored = snapshot.progress, 0
+    with scratch_path(folder) as scratch:
+        with closing(Database(folder, writable=True, name=scratch.name)) as new:
+            sound = _sound(games)
+            while True:
+                with new.transaction():
+                    some = [game for _, game in zip(range(GAMES_PER_COMMIT), sound, strict=False)]
+                    stored += sum(bool(new.add_record(*game)) for game in some)
+                if not some:
+                    break
+            count(progress, lost_games=max(0, expected - stored))
+            progress.shards[0].stored_games = stored
+            with new.transaction():
+                new.save_progress(progress)
+                new.set_last_sequence(snapshot.last_sequence)
+                for header in snapshot.files:
+                    new.add_file(header)
+                for result in snapshot.results:
+                    new.add_result(result)
+            new.empty_the_log()
+        for suffix in ("-wal", "-shm", "-journal"):  # SQLite would apply them to the new file
+            (folder / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)
+        move_into_place(scratch, folder / FILE_NAME)
+
+
+def salvage(folder: Path, number: int) -> None:
+    path = folder / FILE_NAME
+    try:
+        with closing(Database(folder, writable=True)) as old:
+            old.empty_the_log()
+            if not (progress := old.progress()):
+                raise Damaged("it has no counters")
+            snapshot = snapshot_of(old, with_own_shard(progress, number))
+        kept = damaged.place_for(folder, FILE_NAME)
+        kept.unlink(missing_ok=True)
+        with suppress(OSError):  # not every file system has links
+            kept.hardlink_to(path)
+        with closing(Database(folder)) as old:
+            readable = _readable(old, snapshot.last_sequence)
+            write_database(folder, snapshot, readable, progress.shards[0].stored_games)
+    except sqlite3.DatabaseError as error:
+        raise UserError(
+            f"{path} is damaged, and cannot be rebuilt: {error}. Rebuilding needs room for a copy. "
+            "With replay.backup, delete the file to restore the store"
+        ) from None
+    log.warning("rebuilt %s; %d games are lost in all", path, snapshot.progress.lost_games)
+
+
+def _readable(database: Database, last_sequence: int) -> Iterator[tuple[int, bytes]]:
+    for sequence in range(1, last_sequence + 1):
+        with suppress(sqlite3.DatabaseError):
+            if content := database.record_at(sequence):
+                yield sequence, content
+
+
+def _sound(games: Iterable[tuple[int, bytes]]) -> Iterator[tuple[pb.Record, int, int]]:
+    for sequence, content in games:
+        with suppress(BadRecord):
+            record = parse(content)
+            yield record, len(unseal(record).trained_turns), sequence

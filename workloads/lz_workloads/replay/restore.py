@@ -1,0 +1,77 @@
+"""Fills a shard that has no database from its backup. The database comes last, so it can resume."""
+
+import json
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from lz_api import UserError
+from lz_api.protocol import replay_pb2 as pb
+from lz_api.settings import Identity, ReplaySettings
+from lz_workloads.replay import files
+from lz_workloads.replay.bucket import Bucket
+from lz_workloads.replay.disk import replacing
+from lz_workloads.replay.identity import require_every_shard, require_same_shape
+from lz_workloads.replay.rebuild import write_database
+from lz_workloads.replay.room import usable_bytes
+from lz_workloads.replay.state import count
+
+DATABASE_BYTES_PER_BYTE = 2  # at worst, when a page holds one game
+
+log = logging.getLogger(__name__)
+
+
+def find_backup(settings: ReplaySettings, number: int) -> tuple[Bucket, pb.Snapshot] | None:
+    """Refuses one that this run may not start from. It changes nothing."""
+    assert settings.backup
+    bucket = Bucket(settings.backup, number)
+    if not (snapshot := bucket.snapshot()):
+        return None
+    stored = Identity.model_validate_json(snapshot.identity)
+    require_same_shape(stored, settings.identity, bucket.url)
+    if stored.uid != settings.identity.uid and not settings.backup.take_over:
+        raise UserError(
+            f"{bucket.url} holds the backup of an earlier {stored.name}: set "
+            "replay.backup.takeOver to carry on from it, or use another replay.backup.url"
+        )
+    require_every_shard(snapshot.progress, settings)
+    return bucket, snapshot
+
+
+def restore(settings: ReplaySettings, number: int) -> None:
+    if not (found := find_backup(settings, number)):
+        return
+    (bucket, snapshot), folder = found, Path(settings.folder)
+    progress = snapshot.progress
+    log.info("restoring %d games from %s", progress.shards[0].games, bucket.url)
+    # First, so that the store that wrote it deletes nothing from under us.
+    snapshot.identity = json.dumps(settings.identity.to_json())
+    progress.shards[0].lineage = str(uuid.uuid4())
+    count(progress, restores=1)
+    progress.epoch = max(progress.epoch + 1, int(time.time()))  # past any trainer's since
+    bucket.replace_snapshot(snapshot)
+
+    room = usable_bytes(folder, settings.usage.storage)
+    for header in snapshot.files:  # a damaged one gives way when it is asked for
+        with replacing(files.path_of(folder, header)) as stream:
+            stream.writelines(bucket.get(header.sha256))
+            room -= 2 * stream.tell()
+    newest_first = list(reversed(snapshot.packs))
+    sizes = accumulate(DATABASE_BYTES_PER_BYTE * pack.size for pack in newest_first)
+    fitting = [pack for pack, size in zip(newest_first, sizes, strict=True) if size <= room]
+    packs = (fitting or newest_first[:1])[::-1]
+    write_database(folder, snapshot, _games_in(bucket, packs), sum(pack.games for pack in packs))
+
+
+def _games_in(bucket: Bucket, packs: list[pb.Snapshot.PackEntry]) -> Iterator[tuple[int, bytes]]:
+    """Each game has a checksum of its own, so a damaged pack still gives its sound ones."""
+    for entry in packs:
+        with suppress(DecodeError):
+            pack = pb.Pack.FromString(b"".join(bucket.get(entry.sha256)))
+            yield from zip(pack.sequences, pack.records, strict=False)
