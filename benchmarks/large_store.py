@@ -14,7 +14,6 @@ from itertools import count, cycle
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.timing import table
 from lz_api import manifest as manifests
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
@@ -74,6 +73,10 @@ class Served(ExitStack):
 
     def sample(self):
         self.client.sample(BATCH, next(self._seeds))
+
+
+def table(heads, rows):
+    print(*(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows]), sep="\n")
 
 
 def seconds_for(action):

@@ -56,9 +56,13 @@ class Observed:
     def ready_pods(self, role: PodRole) -> list[Json]:
         return [pod for pod in self.live_pods(role) if true_condition(pod, "Ready")]
 
-    def ready_first_shard(self) -> Json | None:
-        pods = self.ready_pods("replay")
+    def first_shard(self) -> Json | None:
+        pods = self.live_pods("replay")
         return next((p for p in pods if p["metadata"]["labels"].get(SHARD_LABEL, "0") == "0"), None)
+
+    def ready_first_shard(self) -> Json | None:
+        pod = self.first_shard()
+        return pod if pod and true_condition(pod, "Ready") else None
 
 
 def claimed_size(claim: Json) -> str:

@@ -14,10 +14,11 @@ from lz_api.spec import MAIN_POOL
 from lz_api.status import Phase, Status
 from lz_operator.children import children
 from lz_operator.children.job import probe_job, training_job
+from lz_operator.children.statefulset import shard_template
 from lz_operator.observed import Key, Observed, claimed_size, has_finished, key_of
 from lz_operator.policies import attempts, halting, health, spares
 from lz_operator.reasons import ALARM_REASONS, Notice, Reason
-from lz_operator.run import POOL_LABEL, Run, job_name
+from lz_operator.run import POOL_LABEL, TEMPLATE_ANNOTATION, Run, job_name
 from lz_operator.status import announcing, is_news, store_is_current, with_progress
 
 
@@ -111,7 +112,8 @@ def _has_settled(run: Run) -> bool:
 def _with_children(
     run: Run, seen: Observed, status: Status, events: list[Notice], *, storing: bool, playing: bool
 ) -> Plan:
-    wanted = children(run, storing=storing, playing=playing, jobs=_jobs(run, seen, status))
+    is_storing = storing and not _shards_need_a_restart(run, seen)
+    wanted = children(run, storing=is_storing, playing=playing, jobs=_jobs(run, seen, status))
     kept = set(map(key_of, wanted))
     last_job = ("Job", job_name(run.name, status.attempts.number))
     if has_finished(seen.children.get(last_job, {})):
@@ -128,6 +130,16 @@ def _with_children(
         },
         is_at_rest=not storing,
     )
+
+
+def _shards_need_a_restart(run: Run, seen: Observed) -> bool:
+    """All at once. A rolling update reaches the first last, and never while another is down."""
+    pod = seen.first_shard()
+    if run.spec.replay.replicas == 1 or seen.refusal or not pod:
+        return False
+    has, wants = (each["metadata"].get("annotations", {}) for each in (pod, shard_template(run)))
+    is_stale = has.get(TEMPLATE_ANNOTATION) != wants[TEMPLATE_ANNOTATION]
+    return is_stale and not pod["metadata"].get("deletionTimestamp")
 
 
 def _jobs(run: Run, seen: Observed, status: Status) -> list[Json]:

@@ -14,6 +14,7 @@ UID_LABEL = f"{GROUP}/run-uid"
 ROLE_LABEL = f"{GROUP}/role"
 POOL_LABEL = f"{GROUP}/pool"
 SECRET_ANNOTATION = f"{GROUP}/secret-id"
+TEMPLATE_ANNOTATION = f"{GROUP}/template"
 AWAKE_PREFIX = f"awake.{GROUP}/"
 """An annotation with this prefix holds a time until which a stopped run's store must be up."""
 

@@ -19,6 +19,7 @@ STALLED_REASONS = (
     Reason.NO_SUPPORTED_ACCELERATOR,
     Reason.UNPRICED,
     Reason.STORE_LOST,
+    Reason.IMAGE_TOO_OLD,
     Reason.TOO_MANY_FAILURES,
 )
 

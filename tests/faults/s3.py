@@ -30,6 +30,7 @@ def s3_server(folder, host="127.0.0.1", prefix=()):
         "ip.bind": host,
         "s3": "true",
         "s3.config": folder / "s3.json",
+        "s3.port.iceberg": 0,
         "master.telemetry": "false",
         "master.volumeSizeLimitMB": 256,
     }

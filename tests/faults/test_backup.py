@@ -176,7 +176,43 @@ def test_a_backup_is_taken_over_only_when_asked_and_then_its_old_store_keeps_off
     assert snapshot_in(bucket).progress.games == 100
 
 
-@pytest.mark.parametrize("fault", ["secret", "bucket", "format 2", "damaged"])
+def test_an_old_copy_of_a_folder_never_replaces_the_backup(rig, bucket, records, tmp_path):
+    with rig.serving() as store:
+        fill(store, records[:10], 1)
+    shutil.copytree(rig.folder, tmp_path / "copy")
+    with rig.serving() as store:
+        fill(store, records[:20], 2)
+    rig.folder = tmp_path / "copy"
+    rig.configure(replay={"backup": rig.spec.replay.backup.to_json()})
+    for step in (1, 9):
+        with rig.serving() as store:
+            eventually(lambda: "another store's" in store.progress().shards[0].backup_failure)
+            fill(store, records, step)
+    assert snapshot_in(bucket).progress.games == 20
+
+
+def test_a_snapshot_is_replaced_only_by_whoever_read_it_last(rig, bucket):
+    one, other = (backup.Bucket(rig.spec.replay.backup, 0) for _ in range(2))
+    for games in (1, 2):
+        one.snapshot(), other.snapshot()
+        one.replace_snapshot(pb.Snapshot(progress=pb.Progress(games=games)))
+        with pytest.raises(UserError):
+            other.replace_snapshot(pb.Snapshot())
+        assert snapshot_in(bucket).progress.games == games
+
+
+def test_the_last_sound_checkpoint_stays_in_the_backup(rig, bucket):
+    with rig.serving() as store:
+        fill(store, [], 1)
+    shutil.rmtree(rig.folder / "checkpoints")
+    with rig.serving() as store, pytest.raises(StoreError, match="damaged or missing"):
+        store.newest_checkpoint()
+    shutil.rmtree(rig.folder)
+    with rig.serving() as store:
+        assert store.newest_checkpoint()[0] == 1
+
+
+@pytest.mark.parametrize("fault", ["secret", "bucket", "no backup", "format 2", "damaged"])
 def test_a_backup_that_cannot_be_read_is_never_taken_for_none(
     rig, target, bucket, monkeypatch, fault
 ):
@@ -184,9 +220,11 @@ def test_a_backup_that_cannot_be_read_is_never_taken_for_none(
         monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     elif fault == "bucket":
         rig.configure(replay={"backup": target | {"url": "s3://misspelt/run"}})
+    elif fault == "no backup":
+        rig.configure(replay={"backup": target | {"takeOver": True}})
     else:
         newer = gzip.compress(pb.Snapshot(format=2).SerializeToString())
-        bucket.put("snapshot.gz", newer if fault == "format 2" else newer[:-1])
+        bucket.put("snapshot.gz", newer if fault == "format 2" else b"")
     cause = {"secret": "403", "bucket": "NoSuchBucket"}.get(fault, fault)
     with pytest.raises(UserError, match=cause):
         find_backup(rig.settings, 0)

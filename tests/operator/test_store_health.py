@@ -68,3 +68,16 @@ def test_shards_and_a_backup_restart_only_the_store_which_alone_gets_the_secret(
     assert store["envFrom"] == [{"secretRef": {"name": "s3"}}]
     assert world.template("Deployment", "test-selfplay") == workers
     assert world.jobs == ["test-train-1"]
+
+
+def test_an_edit_restarts_all_shards_at_once_so_that_none_can_hold_up_the_first():
+    world = World(replay={"replicas": 3}).train(shards=[Shard()])
+    assert world.edit(stopWhen={"steps": 5}).replicas() == (0, 2)
+    world.seen.first_shard()["metadata"]["deletionTimestamp"] = "2030-01-01T00:00:30Z"
+    assert world.reconcile().replicas() == world.train(shards=[Shard()]).replicas() == (3, 2)
+
+
+def test_a_full_volume_does_not_keep_a_run_from_stopping():
+    stuck = {"shards": [Shard(lack_of_room="full", backup_is_behind=True)], **AT_WORK}
+    world = World(replay=BACKUP).train(**stuck).edit(suspend=True)
+    assert world.store_says(["replay"], **stuck).status.phase == "Suspended"

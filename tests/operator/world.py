@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from lz_api.protocol.replay_pb2 import Progress
 from lz_api.schema import merged
 from lz_api.settings import digest
-from lz_operator.children.statefulset import replay_settings
+from lz_operator.children.statefulset import replay_settings, shard_template
 from lz_operator.observed import JOB_LABEL, Observed, key_of
 from lz_operator.plan import plan
 from lz_operator.run import ROLE_LABEL, Chart, Run
@@ -72,6 +72,10 @@ class World:
         store = Progress(settings_digest=digest(replay_settings(self.run).to_json()), **facts)
         job = f"test-train-{self.status.attempts.number}"
         pods = [pod(role, job * (role == "training")) for role in roles]
+        for each in pods[:1]:
+            each["metadata"]["annotations"] = shard_template(self.run)["metadata"].get(
+                "annotations", {}
+            )
         return self.reconcile(store=store, pods=pods)
 
     def train(self, **progress):

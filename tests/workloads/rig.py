@@ -30,7 +30,7 @@ class Rig:
         return self.settings
 
     @contextmanager
-    def serving(self, shard=0):
+    def serving(self, shard=0, patience_seconds=60):
         """Raises what the server does."""
 
         def run():
@@ -55,10 +55,10 @@ class Rig:
             eventually(has_answered_or_ended, pause=0.02)
             if errors:
                 raise errors.pop()
-            with closing(StoreClient(address, patience_seconds=60, shard=shard)) as client:
+            with closing(StoreClient(address, patience_seconds, shard=shard)) as client:
                 yield client
         finally:
             stop.set()
             thread.join()
-        if errors:
-            raise errors[0]
+            if errors:
+                raise errors[0]

@@ -885,7 +885,7 @@ class FileHeader(_message.Message):
     step: _builtins.int
     sha256: _builtins.str
     size: _builtins.int
-    """In bytes, in an upload."""
+    """In bytes, if an upload says, so that room can be made first."""
     def __init__(
         self,
         *,
@@ -960,6 +960,26 @@ class Snapshot(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class MarksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_FIELD_NUMBER: _builtins.int
     IDENTITY_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
@@ -967,6 +987,7 @@ class Snapshot(_message.Message):
     RESULTS_FIELD_NUMBER: _builtins.int
     LAST_SEQUENCE_FIELD_NUMBER: _builtins.int
     PACKS_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     identity: _builtins.str
     """As in run.json."""
@@ -982,6 +1003,10 @@ class Snapshot(_message.Message):
     def packs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snapshot.PackEntry]:
         """Oldest first."""
 
+    @_builtins.property
+    def marks(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
+        """Its own positions, by the run's total at that time."""
+
     def __init__(
         self,
         *,
@@ -992,10 +1017,11 @@ class Snapshot(_message.Message):
         results: _abc.Iterable[Global___Result] | None = ...,
         last_sequence: _builtins.int = ...,
         packs: _abc.Iterable[Global___Snapshot.PackEntry] | None = ...,
+        marks: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "format", b"format", "identity", b"identity", "last_sequence", b"last_sequence", "packs", b"packs", "progress", b"progress", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "format", b"format", "identity", b"identity", "last_sequence", b"last_sequence", "marks", b"marks", "packs", b"packs", "progress", b"progress", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,11 +1,18 @@
 """The replay StatefulSet."""
 
 from lz_api.pricing import Usage
-from lz_api.schema import Json, gibibytes
-from lz_api.settings import SHARD_VARIABLE, STORE_PORT, Identity, ReplaySettings, Shards
+from lz_api.schema import Json, gibibytes, merged
+from lz_api.settings import SHARD_VARIABLE, STORE_PORT, Identity, ReplaySettings, Shards, digest
 from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
-from lz_operator.run import DATA_VOLUME, SHARD_LABEL, Run, replay_name, shards_name
+from lz_operator.run import (
+    DATA_VOLUME,
+    SHARD_LABEL,
+    TEMPLATE_ANNOTATION,
+    Run,
+    replay_name,
+    shards_name,
+)
 
 DATA_PATH = "/data"
 
@@ -19,8 +26,8 @@ def replay_settings(run: Run) -> ReplaySettings:
     return ReplaySettings.of(run.spec, identity, DATA_PATH, f"[::]:{STORE_PORT}", usage, shards)
 
 
-def replay_statefulset(run: Run, replicas: int) -> Json:
-    settings, storage = replay_settings(run), run.spec.replay.storage
+def shard_template(run: Run) -> Json:
+    settings = replay_settings(run)
     main = container(run, "replay", settings, settings.usage, run.spec.replay.resources)
     main["ports"] = [{"name": "grpc", "containerPort": STORE_PORT}]
     main["readinessProbe"] = {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}
@@ -30,6 +37,13 @@ def replay_statefulset(run: Run, replicas: int) -> Json:
         main["env"].append({"name": SHARD_VARIABLE, "valueFrom": index})
     if settings.backup and settings.backup.secret_name:
         main["envFrom"] = [{"secretRef": {"name": settings.backup.secret_name}}]
+    template = pod_template(run, run.labels("replay"), main, run.spec.replay.pod)
+    mark = {"metadata": {"annotations": {TEMPLATE_ANNOTATION: digest(template)}}}
+    return merged(template, mark) if settings.shards else template
+
+
+def replay_statefulset(run: Run, replicas: int) -> Json:
+    storage = run.spec.replay.storage
     claim: Json = {
         "accessModes": ["ReadWriteOnce"],
         "resources": {"requests": {"storage": run.first_volume_size}},
@@ -42,7 +56,7 @@ def replay_statefulset(run: Run, replicas: int) -> Json:
         # In order, a pod that cannot start would block the very edit that mends it.
         "podManagementPolicy": "Parallel",
         "selector": {"matchLabels": run.labels("replay")},
-        "template": pod_template(run, run.labels("replay"), main, run.spec.replay.pod),
+        "template": shard_template(run),
         # Claims get the selector's labels and no owner, so they name their run and outlive it.
         "volumeClaimTemplates": [
             {

@@ -71,6 +71,8 @@ def has_come_to_rest(run: Run, seen: Observed, halt: Halt) -> bool:
     if seen.store is None:  # one that cannot start must not keep a run from being suspended
         return halt.phase != "Succeeded" and not seen.ready_first_shard()
     replay, shards = run.spec.replay, seen.store.shards
+    if any(shard.lack_of_room for shard in shards[:1]):
+        return True  # what it says of the rest may be stuck too
     # Until the store misses the roles, a shard may yet report games, or begin a backup.
     if (replay.replicas > 1 or replay.backup) and seen.store.roles_at_work:
         return False

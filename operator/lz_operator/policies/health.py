@@ -18,14 +18,14 @@ def idle_since(run: Run, seen: Observed) -> str | None:
 def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Notice:
     if notice := _obstacle(seen):
         return notice
+    replay = run.spec.replay
+    if seen.store and not seen.store.shards and (replay.backup or replay.replicas > 1):
+        message = "the run's image has no shards or backups: set spec.image to this version's"
+        return Notice(Reason.IMAGE_TOO_OLD, message)
     if not has_started:
         return STORE_IS_STARTING
     if seen.store is None:
         return Notice(Reason.STORE_UNREACHABLE, "the replay store does not answer; the roles wait")
-    replay = run.spec.replay
-    if not seen.store.shards and (replay.backup or replay.replicas > 1):
-        message = "the run's image has no shards or backups: set spec.image to this version's"
-        return Notice(Reason.IMAGE_TOO_OLD, message)
     if status.lack_of_room:
         return Notice(Reason.VOLUME_FULL, status.lack_of_room)
     self_play, training = run.spec.self_play, run.spec.training

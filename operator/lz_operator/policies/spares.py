@@ -8,9 +8,9 @@ doubles the wait before the next probe, so hardware that comes and goes does not
 from lz_api.accelerators import Accelerator
 from lz_api.schema import Json, seconds
 from lz_api.settings import digest
-from lz_api.status import Attempts, Placement
+from lz_api.status import Attempts, Placement, timestamp
 from lz_operator.children.job import probe_job
-from lz_operator.observed import Observed, timestamp
+from lz_operator.observed import Observed
 from lz_operator.reasons import Notice, Reason
 from lz_operator.run import Run, job_name
 

@@ -4,13 +4,15 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.status import Progress
-from lz_workloads.formats.records import with_new_id
+from lz_workloads.formats.records import parse, with_new_id
+from lz_workloads.replay import rebuild
 from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.export import export_games
 from tests.workloads.networks import tiny_network
@@ -75,12 +77,38 @@ def test_the_counters_have_a_second_copy(rig, records):
     change(rig, "UPDATE counters SET content = x'1801' WHERE copy = 0")
     with rig.serving() as store:
         assert store.progress().games == len(records)
-    change(rig, "UPDATE counters SET content = x'1801'")
-    with pytest.raises(UserError, match="counters fail their checksum"), rig.serving():
-        pass
+    for statement in ("UPDATE counters SET content = x'1801'", "DELETE FROM counters"):
+        change(rig, statement)
+        with pytest.raises(UserError, match="counters fail their checksum"), rig.serving():
+            pass
 
 
-def test_noise_over_any_page_of_the_database_is_survived_or_named(rig, records, tmp_path):
+def test_the_first_network_is_made_again(rig):
+    with rig.serving() as store:
+        first = store.newest_network()
+        change(rig, "UPDATE files SET sha256 = CAST(x'ff' AS TEXT)")
+        assert store.newest_network() == first and store.progress().damaged_files == 1
+
+
+@pytest.mark.parametrize("volume_mebibytes", [0, 100])
+def test_only_a_volume_gives_up_old_games_for_the_room_to_rebuild(
+    rig, records, monkeypatch, volume_mebibytes
+):
+    with rig.serving() as store:
+        store.add_records(records)
+    free = SimpleNamespace(free=(rig.folder / "store.sqlite").stat().st_size // 2)
+    monkeypatch.setattr(rebuild, "shutil", SimpleNamespace(disk_usage=lambda _: free))
+    rebuild.salvage(rig.folder, 0, may_drop_old_games=volume_mebibytes > 0)
+    with rig.serving() as store:
+        kept = [parse(content) for content in store.records()]
+        assert kept == records[-len(kept) :] and store.progress().lost_games == 0
+    assert 100 < len(kept) < 200 if volume_mebibytes else kept == records
+
+
+def test_noise_over_any_page_of_the_database_is_survived_or_named(
+    rig, records, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("lz_workloads.replay.server.TICK_SECONDS", 0.02)
     with rig.serving() as store:
         store.add_records(records[:60])
         store.put_file(pb.CHECKPOINT, store.begin_training(), 1, b"saved")
@@ -93,12 +121,13 @@ def test_noise_over_any_page_of_the_database_is_survived_or_named(rig, records, 
             file.seek(page * PAGE)
             file.write(random.Random(page).randbytes(PAGE))
         try:
-            with rig.serving() as store:
+            with rig.serving(patience_seconds=5) as store:
                 store.add_records([with_new_id(records[0].game)])
                 progress = store.progress()
                 assert (progress.games, store.newest_checkpoint()) == (61, b"saved")
                 assert len(list(store.records())) + progress.lost_games == 61
                 survived += progress.lost_games < 20
         except UserError as error:
+            print(page, error)
             assert "cannot be rebuilt" in str(error)
     assert survived >= pages - 6  # the schema, the games' root, and the small tables

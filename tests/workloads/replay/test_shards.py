@@ -92,7 +92,7 @@ def test_sampling_is_uniform_over_the_window_and_so_fair_between_workers(rig):
     expected = {w: n / len(newest) * len(drawn) for w, n in Counter(newest).items()}
     expected[6] -= POSITIONS / len(newest) * len(drawn)  # its shard's 100th game is held out
     counts = Counter(drawn)
-    assert set(expected) == {2, 3, 4, 5, 6, 7, 8} and 1 not in counts
+    assert set(expected) == set(counts) == {3, 4, 5, 6, 7, 8}
     for worker, count in expected.items():
         assert counts[worker] == pytest.approx(count, abs=5 * count**0.5 + 0.006 * len(drawn))
     assert len(set(drawn[:100])) > 3  # shuffled

@@ -7,6 +7,7 @@ import math
 import sqlite3
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from itertools import takewhile
@@ -64,14 +65,19 @@ class Backups:
                 snapshot, now = snapshot_of(state.database, state.progress), int(time.time())
                 new = [header for header in snapshot.files if header.sha256 not in present]
                 streams = [files.open_if_sound(state.folder, header, False) for header in new]
-                for stream in filter(None, streams):
-                    opened.enter_context(stream)
+                for each in filter(None, streams):
+                    opened.enter_context(each)
             for header, stream in zip(new, streams, strict=True):
                 if stream and files.is_whole(stream, header):
                     bucket.put(header.sha256, stream)
                 else:
                     shelf.set_aside(header)
                     snapshot.files.remove(header)
+        if _kinds_of_files(earlier) - _kinds_of_files(snapshot):
+            raise UserError(
+                "this store has no sound checkpoint, and its backup has: delete its volume or "
+                "folder to restore it"
+            )
         snapshot.packs.extend(earlier.packs)
         for pack in self._packs(earlier.last_sequence, snapshot.last_sequence):
             content = pack.SerializeToString()
@@ -81,9 +87,9 @@ class Backups:
             snapshot.packs.add(sha256=sha256, size=len(content), games=len(pack.records))
         snapshot.identity = json.dumps(self._identity.to_json())
         snapshot.progress.shards[0].backed_up_at = now
-        self._own_snapshot(bucket)  # it may have been taken over meanwhile
         bucket.replace_snapshot(snapshot)
-        bucket.delete(present - {part.sha256 for part in (*snapshot.files, *snapshot.packs)})
+        needed = {file.sha256 for file in snapshot.files} | {p.sha256 for p in snapshot.packs}
+        bucket.delete(present - needed)
         self._saved_work = _work_in(snapshot.progress)
         return now
 
@@ -91,9 +97,11 @@ class Backups:
         if not (snapshot := bucket.snapshot()):
             return pb.Snapshot()
         theirs, own = snapshot.progress, self._store.progress
-        # A copy of this very folder has the same lineage.
         is_ahead = theirs.shards[0].games > own.shards[0].games or theirs.step > own.step
-        if theirs.shards[0].lineage != own.shards[0].lineage or is_ahead:
+        if is_ahead and theirs.shards[0].lineage == own.shards[0].lineage:
+            with self._store.state.changing() as own:  # this is an old copy, however far it gets
+                own.shards[0].lineage = str(uuid.uuid4())
+        if theirs.shards[0].lineage != own.shards[0].lineage:
             raise UserError(
                 f"{bucket.url} is another store's backup. Give this one another replay.backup.url, "
                 "or take that one over from an empty volume or folder"
@@ -111,6 +119,10 @@ class Backups:
                     pack, size = pb.Pack(), 0
         if pack.records:
             yield pack
+
+
+def _kinds_of_files(snapshot: pb.Snapshot) -> set[int]:
+    return {header.kind for header in snapshot.files}
 
 
 def _work_in(progress: pb.Progress) -> object:

@@ -7,7 +7,7 @@ whole at every moment, wherever a writer is cut off.
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, BinaryIO
 
@@ -29,6 +29,7 @@ LONGEST_CAUSE = 400
 class Bucket:
     def __init__(self, backup: Backup, shard: int) -> None:
         self.url = f"{backup.url.rstrip('/')}/shard-{shard}"
+        self._last_read: Any = None  # the snapshot's version
         given = {"endpoint": backup.endpoint, "region": backup.region}
         options: dict[str, Any] = {
             "client_options": {
@@ -43,13 +44,19 @@ class Bucket:
             self._store = obstore.store.from_url(self.url, **options)
 
     def snapshot(self) -> Snapshot | None:
-        if not (content := b"".join(self._read(SNAPSHOT))):
-            self.objects()  # which fails if it is the whole bucket that is missing
-            return None
-        try:
+        snapshot = Snapshot()
+        with self._explaining():
+            try:
+                found = self._store.get(SNAPSHOT)
+            except FileNotFoundError:
+                self.objects()  # which fails if it is the whole bucket that is missing
+                return None
+            self._last_read = {"e_tag": found.meta["e_tag"], "version": found.meta["version"]}
+            content = found.bytes()
+        with suppress(gzip.BadGzipFile, EOFError, zlib.error, DecodeError):
             snapshot = Snapshot.FromString(gzip.decompress(content))
-        except (gzip.BadGzipFile, EOFError, zlib.error, DecodeError):
-            raise UserError(f"{self.url}/{SNAPSHOT} is damaged") from None
+        if not snapshot.format:
+            raise UserError(f"{self.url}/{SNAPSHOT} is damaged")
         if snapshot.format > FORMAT_VERSION:
             raise UserError(
                 f"{self.url} has backup format {snapshot.format}; upgrade lz-operator to open it"
@@ -57,9 +64,11 @@ class Bucket:
         return snapshot
 
     def replace_snapshot(self, snapshot: Snapshot) -> None:
+        """Fails if another store has replaced it since it was read."""
         snapshot.format = FORMAT_VERSION
+        content = gzip.compress(snapshot.SerializeToString())
         with self._explaining():
-            self._store.put(SNAPSHOT, gzip.compress(snapshot.SerializeToString()))
+            self._store.put(SNAPSHOT, content, mode=self._last_read or "create")
 
     def objects(self) -> set[str]:
         with self._explaining():
@@ -73,19 +82,13 @@ class Bucket:
 
     def get(self, sha256: str) -> Iterator[bytes]:
         """In pieces, of which a missing object has none."""
-        return self._read(OBJECTS + sha256)
+        with self._explaining(), suppress(FileNotFoundError):
+            yield from map(bytes, self._store.get(OBJECTS + sha256).stream(PIECE_BYTES))
 
     def delete(self, objects: Iterable[str]) -> None:
         with self._explaining():
             for sha256 in objects:  # one by one, as not every server deletes in bulk
                 self._store.delete(OBJECTS + sha256)
-
-    def _read(self, name: str) -> Iterator[bytes]:
-        with self._explaining():
-            try:
-                yield from map(bytes, self._store.get(name).stream(PIECE_BYTES))
-            except FileNotFoundError:
-                return
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

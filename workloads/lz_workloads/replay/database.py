@@ -71,6 +71,7 @@ class Database:
         self._writable = writable
         uri = f"{(folder / name).absolute().as_uri()}?mode={'rwc' if writable else 'ro'}"
         self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False, timeout=30)
+        self._connection.text_factory = lambda text: text.decode(errors="replace")  # if damaged
         if writable:
             self._connection.executescript(_SET_UP)
             self._upgrade_from_format_1()
@@ -110,11 +111,14 @@ class Database:
         if self._has_table("progress"):  # format 1, which a reader leaves as it is
             rows = self._rows("SELECT progress FROM progress")
             return Progress.FromString(rows[0][0]) if rows else None
-        if not self._has_table("counters") or not self._rows("SELECT 1 FROM counters"):
+        if not self._has_table("counters"):
             return None  # the store has only just begun
         for content in self._sound_rows("counters"):
             return Progress.FromString(content)
-        raise Damaged("the counters fail their checksum")
+        has_begun = any(self._rows(f"SELECT 1 FROM {t} LIMIT 1") for t in ("files", "records"))
+        if has_begun:
+            raise Damaged("the counters fail their checksum")
+        return None
 
     def save_progress(self, progress: Progress) -> None:
         content = progress.SerializeToString()
@@ -192,7 +196,13 @@ class Database:
         ]
 
     def remove_marks_outside(self, first: int, last: int) -> None:
-        self._changes("DELETE FROM marks WHERE of_the_run < ? OR of_the_run > ?", first, last)
+        """But for the one just before them."""
+        just_before = "SELECT MAX(of_the_run) FROM marks WHERE of_the_run < ?"
+        self._changes(f"DELETE FROM marks WHERE of_the_run < ({just_before})", first)
+        self._changes("DELETE FROM marks WHERE of_the_run > ?", last)
+
+    def marks(self) -> dict[int, int]:
+        return dict(self._rows("SELECT * FROM marks"))
 
     def files(self, kind: FileKind.ValueType, up_to: int | None = None) -> list[FileHeader]:
         """Newest first."""
@@ -212,10 +222,9 @@ class Database:
 
     def remove_file(self, header: FileHeader) -> bool:
         """False if it had gone already."""
-        which = header.kind, header.number, header.sha256
-        return bool(
-            self._changes("DELETE FROM files WHERE kind = ? AND number = ? AND sha256 = ?", *which)
-        )
+        which = "kind = ? AND number = ? AND epoch = ? AND step = ?"
+        values = header.kind, header.number, header.epoch, header.step
+        return bool(self._changes(f"DELETE FROM files WHERE {which}", *values))
 
     def _upgrade_from_format_1(self) -> None:
         """It kept the counters and the results without checksums."""

@@ -1,6 +1,8 @@
 """Networks and checkpoints: where they lie in the store's folder, and which are kept."""
 
+import errno
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,9 +28,19 @@ def is_kept(header: FileHeader, newest: int) -> bool:
     return header.number % spacing == 0
 
 
+def readable_pieces(stream: BinaryIO) -> Iterator[bytes]:
+    """A bad sector cuts them short, which the checksum then shows."""
+    try:
+        while piece := stream.read(PIECE_BYTES):
+            yield piece
+    except OSError as error:
+        if error.errno != errno.EIO:
+            raise
+
+
 def is_whole(stream: BinaryIO, header: FileHeader) -> bool:
     checksum = hashlib.sha256()
-    while piece := stream.read(PIECE_BYTES):
+    for piece in readable_pieces(stream):
         checksum.update(piece)
     stream.seek(0)
     return checksum.hexdigest() == header.sha256

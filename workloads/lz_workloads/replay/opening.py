@@ -51,7 +51,7 @@ def rebuild_after(error: sqlite3.DatabaseError, settings: ReplaySettings, number
     if not database.is_damage(error):
         raise UserError(f"cannot use the database in {settings.folder}: {error}") from error
     log.warning("the database is damaged: %s; rebuilding it", error)
-    rebuild.salvage(Path(settings.folder), number)
+    rebuild.salvage(Path(settings.folder), number, may_drop_old_games=settings.usage.storage > 0)
 
 
 def _has_no_database(folder: Path) -> bool:

@@ -1,9 +1,11 @@
 """Writes a new database from a snapshot: a backup's, or what can still be read of a damaged one."""
 
 import logging
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 from lz_api import UserError
@@ -14,7 +16,8 @@ from lz_workloads.replay.database import FILE_NAME, Damaged, Database
 from lz_workloads.replay.disk import move_into_place, scratch_path
 from lz_workloads.replay.state import count, with_own_shard
 
-GAMES_PER_COMMIT = 10_000
+GAMES_PER_COMMIT = 1000
+COPY_SHARE = 0.7  # of the free space
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +28,7 @@ def snapshot_of(database: Database, progress: pb.Progress) -> pb.Snapshot:
         files=[header for kind in files.FOLDERS for header in database.files(kind)],
         results=database.results(),
         last_sequence=database.last_sequence(),
+        marks=database.marks(),
     )
 
 
@@ -36,12 +40,9 @@ def write_database(
     with scratch_path(folder) as scratch:
         with closing(Database(folder, writable=True, name=scratch.name)) as new:
             sound = _sound(games)
-            while True:
+            while some := list(islice(sound, GAMES_PER_COMMIT)):
                 with new.transaction():
-                    some = [game for _, game in zip(range(GAMES_PER_COMMIT), sound, strict=False)]
                     stored += sum(bool(new.add_record(*game)) for game in some)
-                if not some:
-                    break
             count(progress, lost_games=max(0, expected - stored))
             progress.shards[0].stored_games = stored
             with new.transaction():
@@ -49,6 +50,8 @@ def write_database(
                 new.set_last_sequence(snapshot.last_sequence)
                 for header in snapshot.files:
                     new.add_file(header)
+                for mark in snapshot.marks.items():
+                    new.add_mark(*mark)
                 for result in snapshot.results:
                     new.add_result(result)
             new.empty_the_log()
@@ -57,7 +60,8 @@ def write_database(
         move_into_place(scratch, folder / FILE_NAME)
 
 
-def salvage(folder: Path, number: int) -> None:
+def salvage(folder: Path, number: int, may_drop_old_games: bool) -> None:
+    """It needs room for a copy, which a volume that is kept nearly full has only for the newest."""
     path = folder / FILE_NAME
     try:
         with closing(Database(folder, writable=True)) as old:
@@ -70,21 +74,30 @@ def salvage(folder: Path, number: int) -> None:
         with suppress(OSError):  # not every file system has links
             kept.hardlink_to(path)
         with closing(Database(folder)) as old:
-            readable = _readable(old, snapshot.last_sequence)
-            write_database(folder, snapshot, readable, progress.shards[0].stored_games)
+            stored, last = progress.shards[0].stored_games, snapshot.last_sequence
+            share = COPY_SHARE * shutil.disk_usage(folder).free / path.stat().st_size
+            first, expected = 1, stored
+            if may_drop_old_games and share < 1:
+                first = last - int(share * stored)
+                expected = sum(1 for _ in _rows(old, first, last))
+            write_database(folder, snapshot, _rows(old, first, last), expected)
     except sqlite3.DatabaseError as error:
         raise UserError(
-            f"{path} is damaged, and cannot be rebuilt: {error}. Rebuilding needs room for a copy. "
+            f"{path} is damaged, and cannot be rebuilt: {error}. "
             "With replay.backup, delete the file to restore the store"
         ) from None
     log.warning("rebuilt %s; %d games are lost in all", path, snapshot.progress.lost_games)
 
 
-def _readable(database: Database, last_sequence: int) -> Iterator[tuple[int, bytes]]:
-    for sequence in range(1, last_sequence + 1):
-        with suppress(sqlite3.DatabaseError):
-            if content := database.record_at(sequence):
-                yield sequence, content
+def _rows(database: Database, first: int, last: int) -> Iterator[tuple[int, bytes]]:
+    """One that cannot be read comes out empty."""
+    for sequence in range(first, last + 1):
+        try:
+            content = database.record_at(sequence)
+        except sqlite3.DatabaseError:
+            content = b""
+        if content is not None:
+            yield sequence, content
 
 
 def _sound(games: Iterable[tuple[int, bytes]]) -> Iterator[tuple[pb.Record, int, int]]:

@@ -6,7 +6,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -32,6 +31,8 @@ def find_backup(settings: ReplaySettings, number: int) -> tuple[Bucket, pb.Snaps
     assert settings.backup
     bucket = Bucket(settings.backup, number)
     if not (snapshot := bucket.snapshot()):
+        if settings.backup.take_over and not number:
+            raise UserError(f"replay.backup.takeOver is set, and {bucket.url} holds no backup")
         return None
     stored = Identity.model_validate_json(snapshot.identity)
     require_same_shape(stored, settings.identity, bucket.url)
@@ -57,16 +58,27 @@ def restore(settings: ReplaySettings, number: int) -> None:
     progress.epoch = max(progress.epoch + 1, int(time.time()))  # past any trainer's since
     bucket.replace_snapshot(snapshot)
 
-    room = usable_bytes(folder, settings.usage.storage)
+    sizes = [0]
     for header in snapshot.files:  # a damaged one gives way when it is asked for
         with replacing(files.path_of(folder, header)) as stream:
             stream.writelines(bucket.get(header.sha256))
-            room -= 2 * stream.tell()
-    newest_first = list(reversed(snapshot.packs))
-    sizes = accumulate(DATABASE_BYTES_PER_BYTE * pack.size for pack in newest_first)
-    fitting = [pack for pack, size in zip(newest_first, sizes, strict=True) if size <= room]
-    packs = (fitting or newest_first[:1])[::-1]
+            sizes.append(stream.tell())
+    room = usable_bytes(folder, settings.usage.storage) - sum(sizes) - 2 * max(sizes)
+    packs = _newest_packs(snapshot, room, settings.window)
     write_database(folder, snapshot, _games_in(bucket, packs), sum(pack.games for pack in packs))
+
+
+def _newest_packs(snapshot: pb.Snapshot, room: float, window: int) -> list[pb.Snapshot.PackEntry]:
+    """A backup keeps every game. This takes the window, and as many more as there is room for."""
+    own, packs = snapshot.progress.shards[0], list[pb.Snapshot.PackEntry]()
+    games_needed = window * own.games / max(1, own.positions)
+    for pack in reversed(snapshot.packs):
+        room -= DATABASE_BYTES_PER_BYTE * pack.size
+        if room < 0 and games_needed <= 0:
+            break
+        packs.append(pack)
+        games_needed -= pack.games
+    return packs[::-1]
 
 
 def _games_in(bucket: Bucket, packs: list[pb.Snapshot.PackEntry]) -> Iterator[tuple[int, bytes]]:

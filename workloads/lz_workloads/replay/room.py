@@ -46,7 +46,8 @@ class Room:
                 "raise replay.storage.size, or lower replay.window"
             )
         if shutil.disk_usage(self._state.folder).free < reserve:
-            return f"the disk has under {math.ceil(reserve / MIB)} MiB free: make room on it"
+            grow = ", or raise replay.storage.size" if self._volume_gibibytes else ""
+            return f"the disk has under {math.ceil(reserve / MIB)} MiB free: make room on it{grow}"
         return ""
 
     def has_room_for_a_file(self, size: int) -> bool:

@@ -11,11 +11,11 @@ import grpc
 from pydantic import ValidationError
 
 from lz_api import UserError
-from lz_api.protocol import PIECE_BYTES
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.protocol.replay_pb2_grpc import ReplayServicer
 from lz_workloads.replay.batch import to_message
 from lz_workloads.replay.database import PAGE_OF_RECORDS, Database
+from lz_workloads.replay.files import readable_pieces
 from lz_workloads.replay.pool import NothingToSample
 from lz_workloads.replay.shelf import Fenced
 from lz_workloads.replay.state import TryAgain
@@ -78,7 +78,7 @@ class Service(ReplayServicer):
                 header, stream = newest
                 with stream:
                     yield pb.FilePart(header=header)
-                    while piece := stream.read(PIECE_BYTES):
+                    for piece in readable_pieces(stream):
                         yield pb.FilePart(piece=piece)
 
     @contextmanager

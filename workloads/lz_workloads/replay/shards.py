@@ -26,7 +26,7 @@ class Shards:
         self._others: dict[str, StoreClient] = {}
 
     def up(self) -> list[pb.Shard]:
-        return [shard for shard in self._progress().shards if not shard.is_down]
+        return [shard for shard in self._progress().shards if not shard.is_down] or [pb.Shard()]
 
     def client(self, shard: pb.Shard) -> StoreClient:
         if not shard.number:

@@ -13,7 +13,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import Identity
 from lz_workloads.network.weights import Weights, initial_weights, layer_shapes
 from lz_workloads.replay import damaged, files
-from lz_workloads.replay.disk import move_into_place, scratch_path, sync
+from lz_workloads.replay.disk import move_into_place, replacing, scratch_path, sync
 from lz_workloads.replay.state import State, TryAgain
 
 NETWORKS_ALWAYS_KEPT = 3  # the newest
@@ -41,21 +41,25 @@ class Shelf:
             return [header for kind in files.FOLDERS for header in self._state.database.files(kind)]
 
     def publish_first_network(self) -> None:
-        if self._state.progress.blocks:
-            return
-        run = self._run
+        """It follows from the seed, so it can be made again."""
+        state, run = self._state, self._run
         shape = run.game.board_size, run.network.blocks, run.network.filters
         content = initial_weights(*shape, run.seed).to_bytes()
-        header = pb.FileHeader(kind=pb.NETWORK, size=len(content), epoch=self._state.progress.epoch)
-        header.sha256 = hashlib.sha256(content).hexdigest()
-        self.put(header, [content])
+        header = pb.FileHeader(kind=pb.NETWORK, sha256=hashlib.sha256(content).hexdigest())
+        with replacing(files.path_of(state.folder, header)) as stream:
+            stream.write(content)
+        with state.changing() as progress:
+            state.database.add_file(header)
+            if not progress.generation:
+                progress.blocks, progress.filters = shape[1:]
+        self._measure()
 
     def admit(self, header: pb.FileHeader) -> None:
         """Refuses what can be refused before the file has come."""
         if header.kind not in files.FOLDERS:
             raise UserError("a file must be a network or a checkpoint")
-        if not 0 < header.size <= MAX_FILE_BYTES:
-            raise UserError(f"a file has 1 byte to {MAX_FILE_BYTES // 2**30} GiB")
+        if header.size > MAX_FILE_BYTES:
+            raise UserError(f"a file has at most {MAX_FILE_BYTES // 2**30} GiB")
         if header.epoch != (epoch := self._state.progress.epoch):
             raise Fenced(f"epoch {header.epoch} has been followed by {epoch}")
 
@@ -64,7 +68,7 @@ class Shelf:
             checksum = hashlib.sha256()
             with scratch.open("xb") as stream:
                 for piece in pieces:
-                    if stream.tell() + len(piece) > header.size:
+                    if stream.tell() + len(piece) > (header.size or MAX_FILE_BYTES):
                         raise UserError("the file is longer than its header says")
                     stream.write(piece)
                     checksum.update(piece)
@@ -101,6 +105,8 @@ class Shelf:
             with suppress(OSError):
                 path.replace(damaged.place_for(state.folder, f"{path.parent.name}-{path.name}"))
             self._measure()
+            if (header.kind, header.number) == (pb.NETWORK, 0):
+                self.publish_first_network()
 
     def delete_an_old_network(self) -> bool:
         """The oldest that nothing needs. False if there is none."""
@@ -120,7 +126,7 @@ class Shelf:
         ):
             return  # a retry
         header.number = earlier[0].number + 1 if earlier else 0
-        if weights and state.progress.blocks:  # a damaged network's number is not used again
+        if weights:  # a damaged network's number is not used again
             header.number = state.progress.generation + 1
         move_into_place(scratch, files.path_of(state.folder, header))
         with state.changing() as progress:

@@ -36,7 +36,7 @@ class Store:
                 progress.shards[0].address = settings.shards.others.format(self.number)
             self._note_the_backup(progress)
         self.shelf = Shelf(state, settings.identity, self._generations_in_use)
-        if not self.number:
+        if not self.number and not state.database.files(pb.NETWORK, up_to=0):
             self.shelf.publish_first_network()
         self.games = Games(state, settings)
         self._room = Room(state, self.games, self.shelf, settings.usage.storage)
