@@ -100,9 +100,17 @@ def test_only_what_is_new_is_sent_and_what_has_expired_is_deleted(rig, bucket, r
 
 def test_a_backup_made_during_play_is_of_one_moment(rig, target, bucket, records):
     def play():
-        while not done.is_set():
+        for _ in range(3000):
+            if done.wait(0.005):
+                break
             store.report(pb.Heartbeat(sender="worker", role="selfplay"))
             store.add_records([with_new_id(record.game) for record in records[:5]])
+
+    def has_seen_five():
+        snapshot = snapshot_in(bucket)
+        assert sum(pack.games for pack in snapshot.packs) == snapshot.progress.games
+        moments.add(snapshot.progress.games)
+        return len(moments) >= 5
 
     rig.configure(replay={"backup": target | {"interval": "0.2s"}})
     done, moments = threading.Event(), set()
@@ -110,10 +118,7 @@ def test_a_backup_made_during_play_is_of_one_moment(rig, target, bucket, records
         eventually(lambda: store.progress().shards[0].backed_up_at)
         (player := threading.Thread(target=play)).start()
         try:
-            while len(moments) < 5:
-                snapshot = snapshot_in(bucket)
-                assert sum(pack.games for pack in snapshot.packs) == snapshot.progress.games
-                moments.add(snapshot.progress.games)
+            eventually(has_seen_five)
         finally:
             done.set()
             player.join()

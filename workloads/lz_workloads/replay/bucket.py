@@ -51,7 +51,8 @@ class Bucket:
             except FileNotFoundError:
                 self.objects()  # which fails if it is the whole bucket that is missing
                 return None
-            self._last_read = {"e_tag": found.meta["e_tag"], "version": found.meta["version"]}
+            version = {"e_tag": found.meta["e_tag"], "version": found.meta["version"]}
+            self._last_read = {name: value for name, value in version.items() if value}
             content = found.bytes()
         with suppress(gzip.BadGzipFile, EOFError, zlib.error, DecodeError):
             snapshot = Snapshot.FromString(gzip.decompress(content))

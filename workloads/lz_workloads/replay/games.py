@@ -49,9 +49,7 @@ class Games:
                 damaged.keep_game(state.folder, record.SerializeToString(), reason)
         with state.lock:
             with state.changing() as progress:
-                own = progress.shards[0]
-                if self._settings.shards:
-                    state.database.add_mark(progress.positions, own.positions)
+                self._mark(progress)
                 for record, game in sound:
                     if sequence := state.database.add_record(record, len(game.trained_turns)):
                         added.append((sequence, game))
@@ -62,7 +60,8 @@ class Games:
                     evaluations=sum(game.evaluations for _, game in added),
                     refused_records=len(receipt.refusals),
                 )
-                own.stored_games += len(added)
+                progress.shards[0].stored_games += len(added)
+                self._mark(progress)
                 in_the_window = self._own_part_of_the_window(progress)
             with self._pool_lock:
                 self._in_the_window = in_the_window
@@ -96,6 +95,10 @@ class Games:
                 deleted = database.remove_oldest_records(self._last_outside, GAMES_DELETED_AT_ONCE)
             progress.shards[0].stored_games -= deleted
         return deleted > 0
+
+    def _mark(self, progress: pb.Progress) -> None:
+        if self._settings.shards:
+            self._state.database.add_mark(progress.positions, progress.shards[0].positions)
 
     def _own_part_of_the_window(self, progress: pb.Progress) -> int:
         played, own = progress.positions, progress.shards[0].positions
