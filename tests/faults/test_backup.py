@@ -230,7 +230,7 @@ def test_a_backup_that_cannot_be_read_is_never_taken_for_none(
     else:
         newer = gzip.compress(pb.Snapshot(format=2).SerializeToString())
         bucket.put("snapshot.gz", newer if fault == "format 2" else b"")
-    cause = {"secret": "403", "bucket": "NoSuchBucket"}.get(fault, fault)
+    cause = {"secret": "SignatureDoesNotMatch", "bucket": "NoSuchBucket"}.get(fault, fault)
     with pytest.raises(UserError, match=cause):
         find_backup(rig.settings, 0)
 

@@ -17,7 +17,7 @@ from lz_api.settings import ReplaySettings
 from lz_workloads.formats.records import BadRecord, parse
 from lz_workloads.replay import damaged, intake, window
 from lz_workloads.replay.batch import Batch
-from lz_workloads.replay.pool import Pool
+from lz_workloads.replay.pool import HELD_OUT_EVERY, Pool
 from lz_workloads.replay.state import State, count
 from lz_workloads.replay.vitals import Vitals
 
@@ -91,7 +91,7 @@ class Games:
         with self._state.changing() as progress:
             deleted = database.remove_oldest_records(self._last_outside, GAMES_DELETED_AT_ONCE)
             if not deleted:  # finding the window's edge is slow, so the last one found goes first
-                self._last_outside = database.sequence_before_last(self._in_the_window)
+                self._last_outside = self._sequence_before_the_window()
                 deleted = database.remove_oldest_records(self._last_outside, GAMES_DELETED_AT_ONCE)
             progress.shards[0].stored_games -= deleted
         return deleted > 0
@@ -107,9 +107,14 @@ class Games:
         totals, owns = zip(*marks, strict=True)
         return min(self._capacity, max(0, own - round(np.interp(edge, totals, owns))))
 
+    def _sequence_before_the_window(self) -> int:
+        """Held-out games lie between those that are sampled, so it takes a few more."""
+        positions = self._in_the_window * (1 + 2 / HELD_OUT_EVERY) + 2 * self._rules.board_size**2
+        return self._state.database.sequence_before_last(int(positions))
+
     def _recall(self) -> None:
         state, lost = self._state, []
-        before = state.database.sequence_before_last(self._in_the_window)
+        before = self._sequence_before_the_window()
         for sequence, content in state.database.records_after(before):
             try:
                 self._keep_in_memory(sequence, intake.check(parse(content), self._rules))

@@ -4,7 +4,7 @@ import logging
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -22,14 +22,26 @@ COPY_SHARE = 0.7  # of the free space
 log = logging.getLogger(__name__)
 
 
-def snapshot_of(database: Database, progress: pb.Progress) -> pb.Snapshot:
-    return pb.Snapshot(
+def snapshot_of(database: Database, progress: pb.Progress, salvaging: bool = False) -> pb.Snapshot:
+    @contextmanager
+    def dispensable(what: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError:
+            if not salvaging:
+                raise
+            log.warning("the %s are lost", what)
+
+    snapshot = pb.Snapshot(
         progress=progress,
         files=[header for kind in files.FOLDERS for header in database.files(kind)],
-        results=database.results(),
         last_sequence=database.last_sequence(),
-        marks=database.marks(),
     )
+    with dispensable("match results"):
+        snapshot.results.extend(database.results())
+    with dispensable("marks of the window"):
+        snapshot.marks.update(database.marks())
+    return snapshot
 
 
 def write_database(
@@ -68,7 +80,7 @@ def salvage(folder: Path, number: int, may_drop_old_games: bool) -> None:
             old.empty_the_log()
             if not (progress := old.progress()):
                 raise Damaged("it has no counters")
-            snapshot = snapshot_of(old, with_own_shard(progress, number))
+            snapshot = snapshot_of(old, with_own_shard(progress, number), salvaging=True)
         kept = damaged.place_for(folder, FILE_NAME)
         kept.unlink(missing_ok=True)
         with suppress(OSError):  # not every file system has links
