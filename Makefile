@@ -3,9 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 XLA := .venv-xla/installed
 S3 := .venv-s3/bin/weed
+GRAFANA := .venv-grafana/node_modules/.bin/tsc
 PEERS := .venv-peers/installed
 
-.PHONY: run install test test-xla test-faults test-cluster chaos lint generate images bench
+.PHONY: run install test test-xla test-faults test-pages test-cluster chaos lint generate images bench
 
 run: $(INSTALLED)
 	$(BIN)/lz run examples/9x9-cpu.yaml
@@ -14,7 +15,7 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	tools/install-engines
-	$(BIN)/pytest --ignore tests/cluster --ignore tests/faults
+	$(BIN)/pytest --ignore tests/cluster --ignore tests/faults --ignore tests/pages
 
 test-xla: $(XLA)
 	.venv-xla/bin/pytest tests/xla
@@ -22,11 +23,15 @@ test-xla: $(XLA)
 test-faults: $(INSTALLED) $(S3)
 	$(BIN)/pytest tests/faults
 
+test-pages: $(INSTALLED) $(GRAFANA)
+	tools/install-packages chromium:chromium
+	$(BIN)/pytest tests/pages
+
 test-cluster: $(INSTALLED) $(S3)
 	$(BIN)/pytest tests/cluster
 
 chaos: $(INSTALLED)
-	$(BIN)/python -m tests.faults.chaos
+	GRPC_VERBOSITY=NONE $(BIN)/python -m tests.faults.chaos
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -35,7 +40,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 generate: $(INSTALLED)
-	$(BIN)/python tools/generate.py
+	$(BIN)/python -m tools.generate
 
 bench: $(INSTALLED) $(PEERS)
 	tools/install-engines
@@ -60,6 +65,10 @@ $(XLA): pyproject.toml
 
 $(S3):
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-s3 -c conda-forge seaweedfs
+
+$(GRAFANA):
+	npm install --silent --ignore-scripts --no-audit --no-fund --prefix .venv-grafana \
+		@grafana/schema@12 typescript@5
 
 $(PEERS): benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

@@ -4,6 +4,7 @@ The two sizes are timed in turns, as real processes, on 9x9 with the default win
 """
 
 import argparse
+import logging
 import os
 import statistics
 import tempfile
@@ -110,6 +111,7 @@ def fetch_at_once(address):
             request = pb.FileRequest(kind=pb.NETWORK)
             client._retrying(lambda: sum(1 for _ in client._stub.GetFile(request)))
 
+    logging.disable()  # each would say that it waits its turn
     threads = [threading.Thread(target=fetch) for _ in range(WORKERS)]
     for thread in threads:
         thread.start()

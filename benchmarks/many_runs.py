@@ -92,8 +92,8 @@ def leading_operator(namespace):
     command = [SANDBOX, "as", "lz", sys.executable, "-m", "lz_operator"]
     with subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE) as process:
         try:
-            assert any(line.endswith(b" leading\n") for line in process.stderr), "it never led"
-            with subprocess.Popen(["grep", "-v", " INFO "], stdin=process.stderr):
+            assert any(b'"leading"' in line for line in process.stderr), "it never led"
+            with subprocess.Popen(["grep", "-v", '"info"'], stdin=process.stderr):
                 try:
                     yield psutil.Process(process.pid)
                 finally:

@@ -421,6 +421,27 @@ spec:
                     minimum: 0
                     type: integer
                     default: 2
+                  autoscale:
+                    properties:
+                      minReplicas:
+                        description: The fewest pods, unless `replicas` is lower.
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                        default: 1
+                      interval:
+                        description: How long their number stays the same, before it is judged.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a length of time, such as 90s, 1h30m or 2d
+                          rule: self.matches('^(([0-9]+([.][0-9]+)?[dhms])+)$')
+                        - message: must be above zero
+                          rule: self.matches('^(.*[1-9].*)$')
+                        default: 5m
+                    type: object
+                    description: Run only as many of `replicas` as hold `training.sampleReuse`. `{}` turns
+                      it on.
                   simulations:
                     description: Simulations for each move. The default follows the run.
                     maximum: 10000
@@ -1356,6 +1377,32 @@ spec:
                     - message: must be above zero
                       rule: self.matches('^(.*[1-9].*)$')
                     default: 15m
+                  bursts:
+                    properties:
+                      shortestRest:
+                        description: The least that is worth stopping for. It should be well above the
+                          time that a start takes.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a length of time, such as 90s, 1h30m or 2d
+                          rule: self.matches('^(([0-9]+([.][0-9]+)?[dhms])+)$')
+                        - message: must be above zero
+                          rule: self.matches('^(.*[1-9].*)$')
+                        default: 2m
+                      longestRest:
+                        description: The most. A rest also ends once half of the window is new.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a length of time, such as 90s, 1h30m or 2d
+                          rule: self.matches('^(([0-9]+([.][0-9]+)?[dhms])+)$')
+                        - message: must be above zero
+                          rule: self.matches('^(.*[1-9].*)$')
+                        default: 30m
+                    type: object
+                    description: Give up the trainer's pods while it would mostly wait for games. `{}`
+                      turns it on.
                   queueName:
                     maxLength: 63
                     minLength: 1
@@ -1986,7 +2033,8 @@ spec:
                   cost:
                     exclusiveMinimum: true
                     type: number
-                    description: Money spent, in the currency of `prices`.
+                    description: A ceiling, in the currency of `prices`. The run stops early enough to
+                      end under it.
                     minimum: 0
                   elo:
                     maximum: 100000
@@ -2006,10 +2054,6 @@ spec:
                     minimum: 0
                     type: number
                     description: A GiB of memory for an hour.
-                  storage:
-                    minimum: 0
-                    type: number
-                    description: A GiB of volume for an hour.
                   accelerators:
                     description: One device for an hour, by model. `gpu` prices a GPU with no model.
                     maxProperties: 64
@@ -2018,6 +2062,30 @@ spec:
                     additionalProperties:
                       minimum: 0
                       type: number
+                  storage:
+                    minimum: 0
+                    type: number
+                    description: A GiB of volume for an hour.
+                  spot:
+                    properties:
+                      cpu:
+                        minimum: 0
+                        type: number
+                        description: A core for an hour.
+                      memory:
+                        minimum: 0
+                        type: number
+                        description: A GiB of memory for an hour.
+                      accelerators:
+                        description: One device for an hour, by model. `gpu` prices a GPU with no model.
+                        maxProperties: 64
+                        type: object
+                        default: {}
+                        additionalProperties:
+                          minimum: 0
+                          type: number
+                    type: object
+                    description: On spot nodes. What is left out here costs as it does on demand.
                 type: object
                 description: Overrides the chart's prices.
                 default: {}
@@ -2242,6 +2310,36 @@ spec:
               samplesPerSecond:
                 description: Positions trained on.
                 type: number
+              positionsPerSecond:
+                description: Training positions that self-play makes.
+                type: number
+              evaluationsPerCore:
+                type: number
+                description: What one core of self-play has lately done in a second.
+              trainerCapacity:
+                type: number
+                description: Samples a second that the trainer could take, if it never lacked games.
+              trainerLoad:
+                type: number
+                description: The training that play calls for, over that capacity. Below 1, the trainer
+                  waits.
+              bottleneck:
+                enum:
+                - selfplay
+                - training
+                - replay
+                - none
+                type: string
+                description: The role that holds the others back.
+              advice:
+                type: string
+                description: What to change about that.
+              shareDone:
+                type: number
+                description: How far the run has come towards its nearest stop rule, from 0 to 1.
+              secondsLeft:
+                type: integer
+                description: Until the nearest stop rule, at the pace of the last ten minutes.
               losses:
                 description: Recent training losses, by head.
                 type: object
@@ -2277,6 +2375,9 @@ spec:
               eloError:
                 type: integer
                 description: Half the width of that rating's 95% interval.
+              eloGain:
+                type: integer
+                description: That rating, less generation 0's.
               ratedGeneration:
                 type: integer
                 description: The network that has that rating.
@@ -2286,6 +2387,15 @@ spec:
               forcedPromotions:
                 description: Networks that workers took up only because gating had run out of patience.
                 type: integer
+              windowFill:
+                type: number
+                description: The positions that are sampled from, as a share of `replay.window`.
+              windowSeconds:
+                type: integer
+                description: The age of the oldest of them, in running time.
+              volumeFill:
+                type: number
+                description: The share of its volume that the fullest shard takes up.
               storedGames:
                 type: integer
                 description: Games that are on the volumes now.
@@ -2316,12 +2426,26 @@ spec:
               restores:
                 description: Times that a shard has started from its backup.
                 type: integer
+              restarts:
+                description: Pods or processes that ended unasked, by role/cause.
+                type: object
+                additionalProperties:
+                  type: integer
               cost:
                 type: number
                 description: Spent so far, once anything is priced.
+              costs:
+                description: The same, by role/resource.
+                type: object
+                additionalProperties:
+                  type: number
               costPerHour:
                 type: number
-                description: The present rate of spending.
+                description: The present rate of spending. For a run that has stopped, it is that of its
+                  volumes.
+              budgetLeft:
+                type: number
+                description: Of `stopWhen.cost`.
               unpriced:
                 description: What the run has used that has no price, and is missing from `cost`.
                 items:
@@ -2390,6 +2514,9 @@ spec:
                   silentSince:
                     type: string
                     description: Since when the trainer has had games to learn from, and has saved nothing.
+                  resting:
+                    type: boolean
+                    description: Whether the trainer is between two bursts.
                 type: object
                 description: The training Jobs.
               placement:
@@ -2416,6 +2543,31 @@ spec:
                     description: Since when its pods have been waiting to start.
                 type: object
                 description: The trainer's place in `training.accelerators`.
+              scaling:
+                properties:
+                  replicas:
+                    description: The self-play pods that it asks for.
+                    type: integer
+                  ready:
+                    description: Those that are up.
+                    type: integer
+                  since:
+                    description: When either last changed.
+                    type: string
+                required:
+                - replicas
+                - ready
+                - since
+                type: object
+                description: What `selfPlay.autoscale` has chosen.
+              spotRoles:
+                items:
+                  type: string
+                type: array
+                description: Those whose pods were all on spot nodes, when last seen.
+              billedUntil:
+                type: number
+                description: The time that `cost` runs up to, in seconds since 1970.
               idleSince:
                 type: string
                 description: Since when workers have been up, and the store has heard of no play.

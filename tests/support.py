@@ -1,5 +1,6 @@
 """Helpers for every tier of tests."""
 
+import socket
 import subprocess
 import sys
 import time
@@ -34,6 +35,11 @@ def eventually(condition, seconds=90, pause=0.1, explain=lambda: ""):
         assert time.monotonic() < give_up_at, f"gave up after {seconds} s\n{explain()}"
         time.sleep(pause)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
 
 
 def command(program, *arguments, check=True, **options):

@@ -7,8 +7,12 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from prometheus_client.metrics import MetricWrapperBase
 
 from lz_api import crd
+from lz_api.metrics import RUN_METRICS
+from lz_operator import metrics as operator_metrics
+from tools.dashboards import dashboard_files
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "Generated from crds/lz_api by `make generate`. Do not edit."
@@ -82,6 +86,40 @@ def field_reference():
     return "\n".join(lines)
 
 
+def metrics_reference():
+    def row(name, kind, labels, meaning):
+        return f"| `{name}` | {kind} | {', '.join(labels)} | {meaning} |"
+
+    heading = ["| Metric | Type | Labels | Meaning |", "|---|---|---|---|"]
+    own = [each for each in vars(operator_metrics).values() if isinstance(each, MetricWrapperBase)]
+    lines = [
+        f"<!-- {NOTICE} -->",
+        "# Metrics reference",
+        "",
+        "[Monitoring](monitoring.md) says how to collect these.",
+        "",
+        "## Of each run",
+        "",
+        "Each also has the labels `namespace` and `run`, follows the run's status within a few",
+        "seconds, and goes away with the run. One that has no value yet is left out.",
+        "",
+        *heading,
+        *(row(m.name, m.kind, m.labels, m.help) for m in RUN_METRICS),
+        *["", "## Of the operator", "", "It also has the usual `process_` metrics.", "", *heading],
+        *(
+            row(
+                m._name + "_total" * (m._type == "counter"),
+                m._type,
+                m._labelnames,
+                m._documentation,
+            )
+            for m in own
+        ),
+        "",
+    ]
+    return "\n".join(lines)
+
+
 def generated_files():
     text = yaml.dump(crd.definition(), Dumper=UnaliasedDumper, sort_keys=False, width=100)
     definition = f"# {NOTICE}\n{text}"
@@ -92,6 +130,8 @@ def generated_files():
         + definition
         + "{{- end }}\n",
         "docs/spec.md": field_reference(),
+        "docs/metrics.md": metrics_reference(),
+        **dashboard_files(),
         **protocol_modules(),
     }
 

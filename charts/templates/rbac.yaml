@@ -31,6 +31,10 @@ rules:
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create, list, watch]}
+  {{- if not $namespace }}
+  # A node's labels say whether its pods pay spot prices.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

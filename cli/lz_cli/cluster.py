@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 
 from lz_api import GROUP, PLURAL, Role, UserError
 from lz_api.protocol.keys import Keys
-from lz_api.protocol.replay_pb2 import Progress
+from lz_api.protocol.replay_pb2 import History, Progress
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
 from lz_operator.observed import true_condition
@@ -36,6 +37,9 @@ class RemoteStore:
 
     def progress(self) -> Progress:
         return self._first.progress()
+
+    def history(self) -> History:
+        return self._first.history()
 
     def newest_network(self) -> tuple[int, bytes]:
         return self._first.newest_network()
@@ -82,7 +86,8 @@ class RemoteRun:
         """Wakes the store if the run has stopped."""
         status = self.status()
         if not (store_id := status.get("storeId")):
-            raise UserError(f"{self.name} has not started, so it has nothing to export")
+            raise UserError(f"{self.name} has not started, so it has nothing to show")
+        print("Connecting to the run's store. A stopped run's has to start first.", file=sys.stderr)
         keys = self._keys() if status.get("secretId") else None
 
         @contextmanager
@@ -95,7 +100,7 @@ class RemoteRun:
 
         with self._kept_awake(), connect(0) as store:
             if store.progress().store_id != store_id:
-                raise UserError(f"{self.name} has lost its volume, so it has nothing to export")
+                raise UserError(f"{self.name} has lost its volume, so it has nothing to show")
             yield RemoteStore(store, connect)
 
     def _keys(self) -> Keys:

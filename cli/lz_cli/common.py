@@ -25,6 +25,10 @@ Assignments = Annotated[
     typer.Option("--set", metavar="PATH=VALUE", help="Override a field: training.batchSize=512."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Watch = Annotated[bool, typer.Option("--watch", "-w", help="Go on showing it until the run stops.")]
+ReportTarget = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the page.")
+]
 WeightsTarget = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write the latest network here; gzipped if it ends in .gz."),
@@ -81,6 +85,15 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[],
     ) as bar:
         task = bar.add_task(label, total=total, completed=done)
         yield lambda: bar.advance(task)
+
+
+def show_status(read: Callable[[], dict[str, Any]], as_json: bool, watch: bool) -> None:
+    from lz_cli.display import print_status, watch_status
+
+    if watch:
+        watch_status(read, as_json)
+    else:
+        print_status(read(), as_json)
 
 
 def require_a_target(weights: Path | None, sgf: Path | None) -> None:

@@ -4,27 +4,72 @@ import json
 import shutil
 import sys
 import time
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
+from lz_api.pricing import money
 from lz_api.protocol import replay_pb2
 from lz_api.schema import Json
 from lz_api.status import Progress
 
-LOG_SECONDS = 10
+LOG_SECONDS, WATCH_SECONDS = 10, 2
+BAR_WIDTH = 20
+DETAILS = {"Positions", "Losses", "Held out", "Game length", "Black wins", "Network lag", "On disk"}
 
 
 def print_status(status: Json, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(status, indent=2))
-        return
+    print(json.dumps(status, indent=2) if as_json else _as_text(rows_of(status)))
+
+
+def watch_status(read: Callable[[], Json], as_json: bool) -> None:
+    """Until the run has stopped. A terminal shows one view, and anything else gets each change."""
+    from rich.live import Live
+    from rich.text import Text
+
+    shown = None
+    with Live(auto_refresh=False) if sys.stdout.isatty() and not as_json else nullcontext() as live:
+        while True:
+            status = read()
+            rows = {label: text for label, text in rows_of(status).items() if label not in DETAILS}
+            if live:
+                live.update(Text(_as_text(rows)), refresh=True)
+            elif status != shown:
+                print(json.dumps(status) if as_json else f"{_as_text(rows)}\n", flush=True)
+            if (shown := status)["phase"] in ("Succeeded", "Failed", "Suspended"):
+                return
+            time.sleep(WATCH_SECONDS)
+
+
+def print_table(heads: list[str], rows: Iterable[list[str]]) -> None:
+    table = [heads, *rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def clock(seconds: float) -> str:
+    days, rest = divmod(round(seconds), 86_400)
+    return f"{days:,}d " * bool(days) + str(timedelta(seconds=rest))
+
+
+def by_role(costs: dict[str, float]) -> dict[str, float]:
+    roles = defaultdict[str, float](float)
+    for line, cost in costs.items():
+        roles[line.partition("/")[0]] += cost
+    return dict(roles)
+
+
+def rows_of(status: Json) -> dict[str, str]:
     progress = Progress.model_validate(status)
     ready = next((c for c in status.get("conditions", []) if c["type"] == "Ready"), status)
     rows = {
         "Run": status["name"],
         "Phase": status.get("phase", "Pending"),
         "Message": ready.get("message"),
-        "Running time": _clock(progress),
+        "Running time": clock(progress.running_seconds),
+        "Done": _done(progress),
         "Games": f"{progress.games:,}",
         "Positions": f"{progress.positions:,}",
         "Step": f"{progress.step:,}",
@@ -33,6 +78,7 @@ def print_status(status: Json, as_json: bool) -> None:
         "Evaluations/s": f"{progress.evaluations_per_second:,.0f}",
         "Samples/s": f"{progress.samples_per_second:,.0f}",
         "Elo": _rating(progress),
+        "Bottleneck": progress.advice and f"{progress.bottleneck}: {progress.advice}",
         "Promoted": progress.promoted_generation,
         "Forced through": progress.forced_promotions or None,
         "Losses": _losses(progress.losses),
@@ -51,12 +97,13 @@ def print_status(status: Json, as_json: bool) -> None:
         "Shards down": progress.shards_down or None,
         "Last backup": progress.last_backup,
         "Backup failed": progress.backup_failure,
-        "Cost": None if progress.cost is None else f"{progress.cost:.4f}",
+        "Restarts": ", ".join(f"{key} {n}" for key, n in progress.restarts.items()) or None,
+        "Cost": _spending(progress),
+        "By role": ", ".join(f"{k} {money(v)}" for k, v in by_role(progress.costs).items()) or None,
+        "Cost per Elo": progress.cost_per_elo and money(progress.cost_per_elo),
         "Not priced": ", ".join(progress.unpriced) or None,
     }
-    for label, value in rows.items():
-        if value is not None:
-            print(f"{label:<15}{value}")
+    return {label: str(value) for label, value in rows.items() if value is not None}
 
 
 class LiveProgress:
@@ -80,13 +127,15 @@ class LiveProgress:
             self.note(f"The network has grown to {progress.network}.")
         self._shown = progress
         line = (
-            f"{_clock(progress)}  games {progress.games:,}  step {progress.step:,}  "
+            f"{clock(progress.running_seconds)}  games {progress.games:,}  step {progress.step:,}  "
             f"gen {progress.generation}  {progress.evaluations_per_second:,.0f} evals/s"
         )
         if progress.promoted_generation is not None:
             line += f"  promoted {progress.promoted_generation}"
         if progress.elo is not None:
             line += f"  Elo {progress.elo}"
+        if progress.cost is not None:
+            line += f"  cost {money(progress.cost)}"
         if "policy" in progress.losses:
             line += f"  policy loss {progress.losses['policy']:.2f}"
         if self._on_terminal:
@@ -122,5 +171,24 @@ def _percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.0%}"
 
 
-def _clock(progress: Progress) -> str:
-    return str(timedelta(seconds=round(progress.running_seconds)))
+def _done(progress: Progress) -> str | None:
+    if not (share := progress.share_done):
+        return None
+    bar = ("#" * round(BAR_WIDTH * share)).ljust(BAR_WIDTH, "-")
+    left = f", {clock(progress.seconds_left)} to go" if progress.seconds_left else ""
+    return f"[{bar}] {share:.0%}{left}"
+
+
+def _spending(progress: Progress) -> str | None:
+    if progress.cost is None:
+        return None
+    parts = {
+        "": progress.cost,
+        " an hour": progress.cost_per_hour or None,
+        " left": progress.budget_left,
+    }
+    return ", ".join(money(amount) + what for what, amount in parts.items() if amount is not None)
+
+
+def _as_text(rows: dict[str, str]) -> str:
+    return "\n".join(f"{label:<15}{value}" for label, value in rows.items())

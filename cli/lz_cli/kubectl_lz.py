@@ -1,13 +1,13 @@
 """`kubectl lz`: the same verbs as `lz`, for a run on a cluster."""
 
-import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lz_api import Role, __version__
 from lz_cli import common
-from lz_cli.common import AsJson, Assignments, Files, SgfTarget, WeightsTarget
+from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
 
 DEFAULT_IMAGES = {  # as in the chart
     "image": f"localhost/lz-operator/workloads:{__version__}",
@@ -29,27 +29,54 @@ def render(files: Files, assignments: Assignments = None) -> None:
     """
     from lz_api.manifest import load
     from lz_operator.children import children
+    from lz_operator.children.fuse import fuse_job
     from lz_operator.children.job import training_job
     from lz_operator.run import Chart, Run
 
     body = load(files, assignments or []).to_json(only_given=True)
     run = Run.of(body, Chart(DEFAULT_IMAGES))
     job = training_job(run, 1, run.spec.usable_accelerators[0])
-    common.print_yaml(*children(run, storing=True, playing=True, jobs=[job]))
+    fuses = [fuse_job(run, None)] if run.spec.stop_when.cost else []
+    common.print_yaml(*children(run, storing=True, playing=True, jobs=[job, *fuses]))
 
 
 @app.command()
 def status(
-    name: Name, as_json: AsJson = False, namespace: Namespace = None, context: Context = None
+    name: Name,
+    as_json: AsJson = False,
+    watch: Watch = False,
+    namespace: Namespace = None,
+    context: Context = None,
 ) -> None:
     """Show how far a run has come.
 
-    Example: kubectl lz status nine
+    Example: kubectl lz status nine --watch
     """
     from lz_cli.cluster import RemoteRun
-    from lz_cli.display import print_status
 
-    print_status(RemoteRun(name, namespace, context).status(), as_json)
+    common.show_status(RemoteRun(name, namespace, context).status, as_json, watch)
+
+
+@app.command()
+def report(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Runs to compare.")],
+    output: ReportTarget = Path("report.html"),
+    namespace: Namespace = None,
+    context: Context = None,
+) -> None:
+    """Write one HTML page of ratings, losses, speed, cost and sample games.
+
+    Example: kubectl lz report small large --output sizes.html
+    """
+    from lz_cli.cluster import RemoteRun
+    from lz_cli.report.page import Subject, write_report
+
+    subjects = []
+    for run in (RemoteRun(name, namespace, context) for name in names):
+        with run.store() as store:
+            subjects.append(Subject(run.name, run.status(), store.history()))
+    write_report(subjects, output)
+    print(f"Wrote {output}")
 
 
 @app.command()
@@ -109,7 +136,6 @@ def export(
     from lz_cli.cluster import RemoteRun
 
     common.require_a_target(weights, sgf)
-    print("Connecting to the run's store. A stopped run's has to start first.", file=sys.stderr)
     with RemoteRun(name, namespace, context).store() as store:
         common.export(store, weights, sgf)
 

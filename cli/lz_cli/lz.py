@@ -12,7 +12,8 @@ import typer
 
 from lz_api import MOST_VISITS, Role, UserError
 from lz_cli import common
-from lz_cli.common import AsJson, Assignments, Files, SgfTarget, WeightsTarget
+from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
+from lz_cli.estimate.command import estimate
 from lz_cli.match import match
 
 app = common.new_app("Train Leela Zero networks on this machine.")
@@ -39,6 +40,10 @@ def run(
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Self-play workers [as many as fit].")
     ] = None,
+    metrics_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Serve Prometheus metrics on this port.")
+    ] = None,
+    metrics_host: Annotated[str, typer.Option(help="The address to serve them on.")] = "127.0.0.1",
 ) -> None:
     """Train a network. The same command resumes it.
 
@@ -53,6 +58,10 @@ def run(
     from lz_workloads.local import run as local
     from lz_workloads.local.folder import RunFolder
 
+    if metrics_port:
+        from lz_workloads.local.metrics import serve_metrics
+
+        serve_metrics(folder, metrics_host, metrics_port)
     with closing(LiveProgress()) as display:
         local.run(manifest, folder, display, workers)
     ending = RunFolder(folder).status()
@@ -81,15 +90,31 @@ def config(files: Files, assignments: Assignments = None) -> None:
 
 
 @app.command()
-def status(folder: Folder, as_json: AsJson = False) -> None:
+def status(folder: Folder, as_json: AsJson = False, watch: Watch = False) -> None:
     """Show how far a run has come, while it runs or afterwards.
 
     Example: lz status runs/nine --json
     """
-    from lz_cli.display import print_status
     from lz_workloads.local.folder import RunFolder
 
-    print_status(RunFolder(folder).status(), as_json)
+    common.show_status(RunFolder(folder).status, as_json, watch)
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Runs to compare.")],
+    output: ReportTarget = Path("report.html"),
+) -> None:
+    """Write one HTML page of ratings, losses, speed, cost and sample games.
+
+    Example: lz report runs/small runs/large --output sizes.html
+    """
+    from lz_cli.report.page import Subject, write_report
+    from lz_workloads.local.folder import RunFolder
+
+    runs = map(RunFolder, folders)
+    write_report([Subject(str(run.path), run.status(), run.history()) for run in runs], output)
+    print(f"Wrote {output}")
 
 
 @app.command()
@@ -140,6 +165,7 @@ def gtp(
 
 
 app.command()(match)
+app.command()(estimate)
 
 
 @bench.command()

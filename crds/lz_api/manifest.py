@@ -46,7 +46,7 @@ def load(files: Sequence[Path], assignments: Sequence[str] = ()) -> Manifest:
     """Later files win over earlier ones, and assignments (`training.batchSize=512`) over all."""
     document: Json = {}
     for file in files:
-        document = merged(document, _read(file))
+        document = merged(document, read(file))
     for assignment in assignments:
         document = merged(document, _parse_assignment(assignment))
     return validate(document)
@@ -63,16 +63,16 @@ def validate(document: Json) -> Manifest:
         raise UserError("\n".join(f"{path}: {why}" for path, why in problems.items())) from None
 
 
-def _read(file: Path) -> Json:
+def read(file: Path, what: str = "manifest") -> Json:
     with file.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
-        raise UserError(f"{file} is over 1 MiB, which is too large for a manifest")
+        raise UserError(f"{file} is over 1 MiB, which is too large for a {what}")
     documents = _parse(content, str(file))
     if len(documents) > 1:
-        raise UserError(f"{file} holds {len(documents)} documents; give one run in each file")
+        raise UserError(f"{file} holds {len(documents)} documents; give one in each file")
     if not documents or not isinstance(documents[0], dict):
-        raise UserError(f"{file} holds no manifest: expected fields such as kind and spec")
+        raise UserError(f"{file} holds no {what}: expected a mapping of fields")
     return documents[0]
 
 

@@ -1,14 +1,21 @@
 """What a role holds, and what that costs."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from lz_api.accelerators import Accelerator
 from lz_api.schema import Record, cores, gibibytes
-from lz_api.spec import Prices, Resources, Spec
+from lz_api.spec import NodePrices, Placed, Prices, Resources, Spec
 
 Amount = Annotated[float, Field(ge=0)]
+Lines = dict[str, float]
+"""Money, or money an hour, by "role/resource"."""
+
+UNITEMISED = "earlier/all"
 
 
 class Usage(Record):
@@ -35,30 +42,86 @@ class Usage(Record):
         return max(1, int(self.cpu_limit or self.cpu))
 
 
-def _lines(usage: Usage, prices: Prices) -> list[tuple[str, float, float | None]]:
-    """The name, amount and hourly price of each thing held."""
-    lines = [
-        ("cpu", usage.cpu, prices.cpu),
-        ("memory", usage.memory, prices.memory),
-        ("storage", usage.storage, prices.storage),
-        *((model, n, prices.accelerators.get(model)) for model, n in usage.accelerators.items()),
+class Holding(Record):
+    role: str
+    usage: Usage
+    is_spot: bool = False
+    pods: int = 1
+
+
+def trainer_on(spec: Spec, entry: Accelerator, role: str = "training") -> Holding:
+    usage, pods = Usage.on(entry, spec.training.resources), spec.training.pods_on(entry)
+    return Holding(role=role, usage=usage, is_spot=entry.spot, pods=pods)
+
+
+def beside_the_trainer(spec: Spec, workers: int) -> list[Holding]:
+    """What the other roles hold on a cluster, with all their pods up."""
+
+    def placed(role: str, each: Placed, pods: int) -> Holding:
+        usage = Usage.on(each.accelerator, each.resources)
+        is_spot = bool(each.accelerator and each.accelerator.spot)
+        return Holding(role=role, usage=usage, is_spot=is_spot, pods=pods)
+
+    replay = spec.replay
+    shard = Usage.requested(replay.resources, storage=gibibytes(replay.storage.size))
+    return [
+        placed("selfplay", spec.self_play, workers),
+        *(placed("selfplay", pool, pool.replicas) for pool in spec.self_play.pools),
+        placed("evaluation", spec.evaluation, int(spec.evaluation.share > 0)),
+        Holding(role="replay", usage=shard, pods=replay.replicas),
     ]
-    return [(name, amount, price) for name, amount, price in lines if amount]
 
 
-def hourly_cost(usage: Usage, prices: Prices) -> float:
-    return sum(amount * price for _, amount, price in _lines(usage, prices) if price is not None)
+def hourly_rates(holdings: Iterable[Holding], prices: Prices) -> Lines:
+    rates = defaultdict[str, float](float)
+    for holding in holdings:
+        for resource, amount, price in _items(holding, prices):
+            if price is not None and holding.pods:
+                rates[f"{holding.role}/{resource}"] += holding.pods * amount * price
+    return dict(rates)
 
 
-def unpriced(usage: Usage, prices: Prices) -> list[str]:
-    """What `hourly_cost` has to leave out."""
-    return [name for name, _, price in _lines(usage, prices) if price is None]
+def hourly_cost(holdings: Iterable[Holding], prices: Prices) -> float:
+    return sum(hourly_rates(holdings, prices).values())
 
 
-def budget_problem(spec: Spec, *usages: Usage) -> str | None:
+def unpriced(holdings: Iterable[Holding], prices: Prices) -> list[str]:
+    """What `hourly_rates` has to leave out."""
+    items = (item for holding in holdings for item in _items(holding, prices))
+    return sorted({resource for resource, _, price in items if price is None})
+
+
+def itemised(costs: Mapping[str, float], total: float | None) -> Lines:
+    """Version 0.1.0 stored only a total."""
+    return {UNITEMISED: total} if total and not costs else dict(costs)
+
+
+def budget_problem(spec: Spec, holdings: Iterable[Holding]) -> str | None:
     """A budget means nothing while cores or accelerators count as free."""
-    names = {name for usage in usages for name in unpriced(usage, spec.prices)} - {"memory"}
-    fields = ["prices.cpu" if n == "cpu" else f"prices.accelerators.{n}" for n in sorted(names)]
+    names = [name for name in unpriced(holdings, spec.prices) if name not in ("memory", "storage")]
+    fields = ["prices.cpu" if n == "cpu" else f"prices.accelerators.{n}" for n in names]
     if spec.stop_when.cost and fields:
         return f"stopWhen.cost needs a price: set {' and '.join(fields)}"
     return None
+
+
+def money(amount: float | None) -> str:
+    """To two places, or to three figures if that is more."""
+    if amount is None:
+        return "unknown"
+    return f"{amount:,.{2 - min(0, math.floor(math.log10(abs(amount or 1))))}f}"
+
+
+def _items(holding: Holding, prices: Prices) -> Iterator[tuple[str, float, float | None]]:
+    """The name, amount and hourly price of each thing that one pod holds."""
+
+    def listed(node: NodePrices) -> dict[str, float]:
+        plain = {"cpu": node.cpu, "memory": node.memory}
+        return node.accelerators | {k: price for k, price in plain.items() if price is not None}
+
+    usage, spot = holding.usage, listed(prices.spot) if holding.is_spot and prices.spot else {}
+    table = {**listed(prices), **spot, "storage": prices.storage}
+    amounts = {"cpu": usage.cpu, "memory": usage.memory, "storage": usage.storage}
+    for resource, amount in (*amounts.items(), *usage.accelerators.items()):
+        if amount:
+            yield resource, amount, table.get(resource)

@@ -7,13 +7,15 @@ a live run as it was. What the user writes always wins over them.
 import math
 
 from lz_api.schema import Json, cores, gibibytes, merged
-from lz_api.spec import Network, Placed, Resources, Spec, Stage
+from lz_api.spec import Network, NodePrices, Placed, Resources, Spec, Stage
 
 MIB = 2**20
 
 # Samples, blocks and filters. So a longer run or a faster machine ends with a larger network.
 STAGES = [(250_000, 4, 48), (1_200_000, 6, 64), (8_000_000, 8, 96)]
 ACCELERATOR_STAGES = [(40_000_000, 10, 128), (200_000_000, 15, 192)]
+
+FALL_BEGINS = 0.5  # the share of a run after which the rate falls, and the network grows no more
 
 # These serve a TPU too. They are not recorded, as one can be added to a live run, so a change to
 # them restarts such pods.
@@ -80,6 +82,9 @@ def resolve(spec: Spec, defaults: Json, for_one_machine: bool = False) -> Spec:
         given["selfPlay"]["pools"] = [
             merged(requests(pool, "selfPlay"), pool.to_json(only_given=True)) for pool in pools
         ]
+    if "spot" in defaults.get("prices", {}):  # a run's own price wins over both of the chart's
+        own = {k: v for k, v in given.get("prices", {}).items() if k in NodePrices.model_fields}
+        defaults = merged(defaults, {"prices": {"spot": own}})
     defaults = merged(
         defaults,
         {

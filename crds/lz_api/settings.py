@@ -7,7 +7,7 @@ import hashlib
 import json
 from typing import Literal
 
-from lz_api.pricing import Usage
+from lz_api.pricing import Holding, Usage
 from lz_api.schema import Json, Record, seconds
 from lz_api.spec import (
     Anchor,
@@ -99,6 +99,7 @@ class ReplaySettings(Record):
     stop_when: StopWhen
     prices: Prices
     usage: Usage
+    holdings: list[Holding] | None = None  # of the whole run, if no operator keeps its bill
 
     @classmethod
     def of(
@@ -109,6 +110,7 @@ class ReplaySettings(Record):
         listen: str,
         usage: Usage,
         shards: Shards | None = None,
+        holdings: list[Holding] | None = None,
     ) -> "ReplaySettings":
         resignation = spec.self_play.resignation
         return cls(
@@ -123,8 +125,9 @@ class ReplaySettings(Record):
             anchor=spec.evaluation.anchor,
             gating=spec.evaluation.gating,
             stop_when=spec.stop_when,
-            prices=spec.prices,
+            prices=spec.prices.model_copy(update={"spot": None}),
             usage=usage,
+            holdings=holdings,
         )
 
 

@@ -137,9 +137,18 @@ class Pool(Placed):
     """Its pods."""
 
 
+class Autoscale(Model):
+    min_replicas: Count = Field(1, ge=1, le=10_000)
+    """The fewest pods, unless `replicas` is lower."""
+    interval: Duration = "5m"
+    """How long their number stays the same, before it is judged."""
+
+
 class SelfPlay(Placed):
     replicas: Count = Field(2, ge=0, le=10_000)
     """Self-play pods. `lz run` fills the machine instead."""
+    autoscale: Autoscale | None = None
+    """Run only as many of `replicas` as hold `training.sampleReuse`. `{}` turns it on."""
     simulations: Count = from_recipe(16, ge=2, le=10_000)
     """Simulations for each move."""
     puct: Puct | None = None
@@ -228,6 +237,13 @@ class Replay(Model):
     """For each replay pod, on top of `spec.pod`."""
 
 
+class Bursts(Model):
+    shortest_rest: Duration = "2m"
+    """The least that is worth stopping for. It should be well above the time that a start takes."""
+    longest_rest: Duration = "30m"
+    """The most. A rest also ends once half of the window is new."""
+
+
 class Training(Model):
     workers: Count = Field(1, ge=1, le=256)
     """Pods that take each step together. A TPU slice sets its own number, and `lz run` has one."""
@@ -251,6 +267,8 @@ class Training(Model):
     """In order of preference. None means CPU pods. `lz run` takes the best device at hand."""
     scheduling_timeout: Duration = "15m"
     """How long to wait for pods to start on an accelerator, before moving to the next."""
+    bursts: Bursts | None = None
+    """Give up the trainer's pods while it would mostly wait for games. `{}` turns it on."""
     queue_name: Annotated[LabelValue, Field(min_length=1)] | None = None
     """The Kueue LocalQueue that admits the training Job."""
     resources: Resources = Resources()
@@ -316,20 +334,25 @@ class StopWhen(Model):
     games: Count | None = Field(None, ge=1, le=LARGEST_COUNT)
     """Self-play games."""
     cost: Number | None = Field(None, gt=0)
-    """Money spent, in the currency of `prices`."""
+    """A ceiling, in the currency of `prices`. The run stops early enough to end under it."""
     elo: Number | None = Field(None, ge=-100_000, le=100_000)
     """The rating of the latest network to be rated."""
 
 
-class Prices(Model):
+class NodePrices(Model):
     cpu: Price | None = None
     """A core for an hour."""
     memory: Price | None = None
     """A GiB of memory for an hour."""
-    storage: Price | None = None
-    """A GiB of volume for an hour."""
     accelerators: dict[str, Price] = Field({}, max_length=64)
     """One device for an hour, by model. `gpu` prices a GPU with no model."""
+
+
+class Prices(NodePrices):
+    storage: Price | None = None
+    """A GiB of volume for an hour."""
+    spot: NodePrices | None = None
+    """On spot nodes. What is left out here costs as it does on demand."""
 
 
 class Spec(Model):

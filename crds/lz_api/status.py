@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from lz_api import balance
+from lz_api.pricing import itemised
 from lz_api.protocol import replay_pb2
 from lz_api.schema import Json, Record
 
@@ -31,6 +33,22 @@ class Progress(Record):
     """Over all self-play workers."""
     samples_per_second: float = 0
     """Positions trained on."""
+    positions_per_second: float = 0
+    """Training positions that self-play makes."""
+    evaluations_per_core: float | None = None
+    """What one core of self-play has lately done in a second."""
+    trainer_capacity: float | None = None
+    """Samples a second that the trainer could take, if it never lacked games."""
+    trainer_load: float | None = None
+    """The training that play calls for, over that capacity. Below 1, the trainer waits."""
+    bottleneck: balance.Bottleneck | None = None
+    """The role that holds the others back."""
+    advice: str | None = None
+    """What to change about that."""
+    share_done: float | None = None
+    """How far the run has come towards its nearest stop rule, from 0 to 1."""
+    seconds_left: int | None = None
+    """Until the nearest stop rule, at the pace of the last ten minutes."""
     losses: dict[str, float] = Field(default_factory=dict)
     """Recent training losses, by head."""
     held_out_losses: dict[str, float] = Field(default_factory=dict)
@@ -51,12 +69,20 @@ class Progress(Record):
     """The rating of the latest network to be rated."""
     elo_error: int | None = None
     """Half the width of that rating's 95% interval."""
+    elo_gain: int | None = None
+    """That rating, less generation 0's."""
     rated_generation: int | None = None
     """The network that has that rating."""
     promoted_generation: int | None = None
     """Under gating, the network that workers play with."""
     forced_promotions: int = 0
     """Networks that workers took up only because gating had run out of patience."""
+    window_fill: float | None = None
+    """The positions that are sampled from, as a share of `replay.window`."""
+    window_seconds: int | None = None
+    """The age of the oldest of them, in running time."""
+    volume_fill: float | None = None
+    """The share of its volume that the fullest shard takes up."""
     stored_games: int | None = None
     """Games that are on the volumes now."""
     stored_bytes: int | None = None
@@ -77,10 +103,16 @@ class Progress(Record):
     """Why the last backup failed."""
     restores: int = 0
     """Times that a shard has started from its backup."""
+    restarts: dict[str, int] = Field(default_factory=dict)
+    """Pods or processes that ended unasked, by role/cause."""
     cost: float | None = None
     """Spent so far, once anything is priced."""
+    costs: dict[str, float] = Field(default_factory=dict)
+    """The same, by role/resource."""
     cost_per_hour: float | None = None
-    """The present rate of spending."""
+    """The present rate of spending. For a run that has stopped, it is that of its volumes."""
+    budget_left: float | None = None
+    """Of `stopWhen.cost`."""
     unpriced: list[str] = Field(default_factory=list)
     """What the run has used that has no price, and is missing from `cost`."""
     stop_rule: str | None = None
@@ -98,6 +130,7 @@ class Progress(Record):
             texts = ((s.number, getattr(s, field)) for s in shards if not s.is_down)
             return next((f"shard {n}: " * (len(shards) > 1) + t for n, t in texts if t), None)
 
+        load, (bottleneck, advice) = balance.trainer_load(message), balance.bottleneck(message)
         return cls(
             games=message.games,
             positions=message.positions,
@@ -108,6 +141,14 @@ class Progress(Record):
             running_seconds=round(message.running_seconds, 1),
             evaluations_per_second=round(message.evaluations_per_second),
             samples_per_second=round(message.samples_per_second),
+            positions_per_second=round(message.positions_per_second, 1),
+            evaluations_per_core=round(message.evaluations_per_thread, 1) or None,
+            trainer_capacity=round(message.trainer_capacity, 1) or None,
+            trainer_load=load and round(load, 3),
+            bottleneck=bottleneck,
+            advice=advice,
+            share_done=round(message.share_done, 4) or None,
+            seconds_left=given("seconds_left"),
             losses=_rounded(message.losses),
             held_out_losses=_rounded(message.held_out_losses),
             sample_reuse=round(message.samples / message.positions, 2) if message.samples else None,
@@ -118,9 +159,13 @@ class Progress(Record):
             rollbacks=message.rollbacks,
             elo=given("elo"),
             elo_error=given("elo_error"),
+            elo_gain=given("elo_gain"),
             rated_generation=max(message.rated_generations) if message.HasField("elo") else None,
             promoted_generation=given("promoted_generation"),
             forced_promotions=message.forced_promotions,
+            window_fill=given("window_fill", 4),
+            window_seconds=given("window_seconds"),
+            volume_fill=given("volume_fill", 4),
             stored_games=sum(shard.stored_games for shard in shards) if shards else None,
             stored_bytes=sum(shard.stored_bytes for shard in shards) if shards else None,
             refused_records=message.refused_records,
@@ -133,11 +178,25 @@ class Progress(Record):
             else None,
             backup_failure=complaint("backup_failure"),
             restores=message.restores,
+            restarts=dict(sorted(message.restarts.items())),
             cost=given("cost", 6),
+            costs=_rounded(itemised(message.costs, message.cost), 6),
+            budget_left=given("budget_left", 6),
             cost_per_hour=round(message.cost_per_hour, 6) if priced else None,
             unpriced=list(message.unpriced) if priced else [],
             stop_rule=message.stop_rule or None,
         )
+
+    @property
+    def cost_per_million_positions(self) -> float | None:
+        """All that has been spent, for each million positions played."""
+        return 1e6 * self.cost / self.positions if self.cost and self.positions else None
+
+    @property
+    def cost_per_elo(self) -> float | None:
+        """All that has been spent, for each point gained over generation 0."""
+        gain = self.elo_gain or 0
+        return self.cost / gain if self.cost and gain > 0 else None
 
     def ending(self) -> str:
         untrained = "" if self.step else " before the first training step, so the network is random"
@@ -165,7 +224,10 @@ class Progress(Record):
         return {
             "evaluations_per_second": 0,
             "samples_per_second": 0,
-            "network_lag": None,
+            "positions_per_second": 0,
+            **dict.fromkeys(
+                ["network_lag", "trainer_load", "bottleneck", "advice", "seconds_left"]
+            ),
             "shards_down": 0,
             **spending,
         }
@@ -175,8 +237,8 @@ def timestamp(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _rounded(losses: Mapping[str, float]) -> dict[str, float]:
-    return {name: round(loss, 4) for name, loss in sorted(losses.items())}
+def _rounded(figures: Mapping[str, float], digits: int = 4) -> dict[str, float]:
+    return {name: round(figure, digits) for name, figure in sorted(figures.items())}
 
 
 class Condition(Record):
@@ -201,6 +263,8 @@ class Attempts(Record):
     """What the last crashed trainer said."""
     silent_since: str | None = None
     """Since when the trainer has had games to learn from, and has saved nothing."""
+    resting: bool | None = None
+    """Whether the trainer is between two bursts."""
 
 
 class Placement(Record):
@@ -218,6 +282,15 @@ class Placement(Record):
     """Since when its pods have been waiting to start."""
 
 
+class Scaling(Record):
+    replicas: int
+    """The self-play pods that it asks for."""
+    ready: int
+    """Those that are up."""
+    since: str
+    """When either last changed."""
+
+
 class Status(Progress):
     phase: Phase = "Pending"
     """Pending, Running, Suspended, Succeeded or Failed."""
@@ -229,6 +302,12 @@ class Status(Progress):
     """The training Jobs."""
     placement: Placement = Placement()
     """The trainer's place in `training.accelerators`."""
+    scaling: Scaling | None = None
+    """What `selfPlay.autoscale` has chosen."""
+    spot_roles: list[str] | None = None
+    """Those whose pods were all on spot nodes, when last seen."""
+    billed_until: float | None = None
+    """The time that `cost` runs up to, in seconds since 1970."""
     idle_since: str | None = None
     """Since when workers have been up, and the store has heard of no play."""
     volume_size: str | None = None

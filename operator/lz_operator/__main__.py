@@ -9,13 +9,15 @@ import sys
 
 from kubernetes.aio.client import ApiClient
 from kubernetes.aio.config import load_incluster_config
-from prometheus_client import REGISTRY, start_http_server
+from prometheus_client import REGISTRY, disable_created_metrics, start_http_server
 
+from lz_api.logs import log_as_json
+from lz_api.metrics import RunMetrics
 from lz_api.spec import Spec
 from lz_operator.dispatcher import Dispatcher
 from lz_operator.leader import as_the_leader
 from lz_operator.liveness import Liveness
-from lz_operator.metrics import RunMetrics
+from lz_operator.metrics import LEADING, RUNS, WATCH_AGE
 from lz_operator.run import Chart
 from lz_operator.watches import watch
 
@@ -24,7 +26,7 @@ HEALTH_PORT = 8081
 
 
 async def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    log_as_json("operator")
     logging.getLogger("kopf.objects").setLevel(logging.WARNING)
     # A container's first process ignores SIGTERM unless it says otherwise. kopf takes it over.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
@@ -32,6 +34,8 @@ async def main() -> None:
     chart = Chart(defaults.to_json(only_given=True), os.environ["LZ_NAMESPACE"])
     liveness = Liveness()
     await liveness.serve(None, HEALTH_PORT)
+    WATCH_AGE.set_function(liveness.age_of_the_stalest)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     start_http_server(METRICS_PORT)
     load_incluster_config()
 
@@ -39,6 +43,8 @@ async def main() -> None:
         async with ApiClient() as client:
             dispatcher = Dispatcher(client, chart)
             REGISTRY.register(RunMetrics(dispatcher.statuses))
+            RUNS.set_function(lambda: len(dispatcher.statuses()))
+            LEADING.set(1)
             namespaces = os.environ["LZ_WATCHED_NAMESPACES"].split()
             try:
                 await watch(client.configuration.host, namespaces, dispatcher, liveness)

@@ -9,6 +9,7 @@ from kubernetes.aio.client import ApiClient
 
 from lz_api import API_VERSION, KIND, PLURAL
 from lz_api.schema import Json
+from lz_operator.metrics import API_CALLS
 
 FIELD_MANAGER = "lz-operator"
 TIMEOUT_SECONDS = 30
@@ -26,6 +27,7 @@ RESOURCES = {
     "Pod": ("v1", "pods"),
     "PersistentVolumeClaim": ("v1", "persistentvolumeclaims"),
     "Event": ("v1", "events"),
+    "Node": ("v1", "nodes"),
 }
 
 
@@ -33,7 +35,8 @@ def path_of(kind: str, namespace: str) -> str:
     """An empty namespace stands for all."""
     version, plural = RESOURCES[kind]
     root = f"/apis/{version}" if "/" in version else f"/api/{version}"
-    return f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}"
+    is_within = namespace and kind != "Node"
+    return f"{root}/namespaces/{namespace}/{plural}" if is_within else f"{root}/{plural}"
 
 
 class ApiError(Exception):
@@ -44,7 +47,7 @@ class ApiError(Exception):
 
 class Namespace:
     def __init__(self, client: ApiClient, name: str) -> None:
-        self._client, self._name = client, name
+        self._client, self.name = client, name
         self._turns = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def get(self, kind: str, name: str) -> Json | None:
@@ -108,7 +111,7 @@ class Namespace:
         writer = {"fieldManager": FIELD_MANAGER} if method in ("POST", "PUT", "PATCH") else {}
         _, url, headers, *_ = await self._client.param_serialize(
             method,
-            path_of(kind, self._name) + path,
+            path_of(kind, self.name) + path,
             query_params=list((writer | (query or {})).items()),
             header_params={"Accept": "application/json", "Content-Type": f"application/{encoding}"},
             auth_settings=["BearerToken"],
@@ -118,6 +121,7 @@ class Namespace:
                 method, url, headers, body, _request_timeout=TIMEOUT_SECONDS
             )
             content = await response.read()
+        API_CALLS.labels(method, response.status).inc()
         if response.status >= HTTPStatus.BAD_REQUEST:
             is_status = content.startswith(b"{")
             message = json.loads(content).get("message") if is_status else response.reason

@@ -21,6 +21,9 @@ class Liveness:
         self.trace = aiohttp.TraceConfig()  # for the session that watches
         self.trace.on_request_end.append(self._on_answer)
 
+    def age_of_the_stalest(self) -> float:
+        return monotonic() - min(self._opened_at.values(), default=monotonic())
+
     def expect(self, paths: Iterable[str]) -> None:
         self._opened_at = dict.fromkeys(paths, monotonic())
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
+from lz_api.pricing import Holding
 from lz_api.protocol.replay_pb2 import Progress
 from lz_api.schema import Json
 from lz_api.status import timestamp
@@ -14,6 +16,16 @@ JOB_LABEL = "batch.kubernetes.io/job-name"
 Key = tuple[str, str]  # kind and name
 
 
+class Stay(NamedTuple):
+    """A pod's time on its node, in seconds since 1970."""
+
+    host: str
+    node: str
+    holding: Holding
+    start: float
+    end: float  # infinite while it lasts
+
+
 @dataclass(frozen=True)
 class Observed:
     children: dict[Key, Json] = field(default_factory=dict)
@@ -23,6 +35,9 @@ class Observed:
     store: Progress | None = None  # asked last, so it covers all that departed pods had sent
     refusal: str | None = None  # why the last change to a child did not go through
     pod_refusals: dict[str, str] = field(default_factory=dict)  # why a child cannot create pods
+    stays: list[Stay] = field(default_factory=list)  # with those of pods that have just gone
+    restarts: dict[str, int] = field(default_factory=dict)  # since the status was saved
+    watching_since: float = 0
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def since(self, recorded: str | None, holds: bool) -> str | None:

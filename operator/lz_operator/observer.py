@@ -1,18 +1,21 @@
 """Looks at a run's objects, and asks its store how far it has come."""
 
 from contextlib import suppress
+from http import HTTPStatus
 
 import grpc
 
 from lz_api.protocol import CHANNEL_OPTIONS
 from lz_api.protocol.keys import TLS_OPTIONS, Keys
-from lz_api.protocol.replay_pb2 import Empty, Progress
+from lz_api.protocol.replay_pb2 import Inquiry, Progress
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
 from lz_api.schema import Json
 from lz_api.settings import STORE_PORT
-from lz_operator.kube import Namespace
+from lz_operator.children.hardware import is_a_spot_node
+from lz_operator.kube import ApiError, Namespace
 from lz_operator.observed import Observed, has_finished, key_of, true_condition
-from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_names, secret_name
+from lz_operator.run import ROLE_LABEL, UID_LABEL, Run, claim_names, fuse_key, secret_name
+from lz_operator.stays import PodLog
 from lz_operator.view import View
 
 CHILD_KINDS = ("NetworkPolicy", "Service", "StatefulSet", "Deployment", "Job")
@@ -47,7 +50,23 @@ def observed(run: Run, view: View) -> Observed:
         pods=[pod for pod in pods if pod["metadata"]["labels"].get(UID_LABEL) == run.uid],
         claims=[claim for name in claim_names(run) if (claim := view.get(CLAIM, name))],
         secret=secret if secret and is_owned_by(secret, run) else None,
+        stays=view.pod_log.stays(run.uid),
+        restarts=dict(view.pod_log.restarts),
+        watching_since=view.pod_log.begun_at,
     )
+
+
+async def look_at_nodes(namespace: Namespace, run: Run, log: PodLog) -> None:
+    """An operator that is confined to namespaces may not, and goes by what each pod asked for."""
+    nodes = {stay.node for stay in log.stays(run.uid)} if run.spec.prices.spot else set()
+    for name in nodes - log.spot_nodes.keys():
+        try:
+            node = await namespace.get("Node", name)
+        except ApiError as error:
+            if error.code != HTTPStatus.FORBIDDEN:
+                raise
+            node = None
+        log.spot_nodes[name] = bool(node and is_a_spot_node(node))
 
 
 def pod_refusals(seen: Observed, view: View) -> dict[str, str]:
@@ -75,16 +94,22 @@ def _lacking_pods(seen: Observed) -> list[Json]:
 
 
 def is_owned_by(child: Json, run: Run) -> bool:
-    return any(owner["uid"] == run.uid for owner in child["metadata"].get("ownerReferences", []))
+    owners = child["metadata"].get("ownerReferences", [])
+    has_our_label = child["metadata"].get("labels", {}).get(UID_LABEL) == run.uid
+    return any(
+        owner["uid"] == run.uid
+        or (has_our_label and (owner["kind"], owner["name"]) == fuse_key(run))
+        for owner in owners
+    )
 
 
-async def ask_the_store(seen: Observed) -> Progress | None:
+async def ask_the_store(seen: Observed, inquiry: Inquiry) -> Progress | None:
     if pod := seen.ready_first_shard():
         host = pod["status"]["podIP"]
         address = f"[{host}]:{STORE_PORT}" if ":" in host else f"{host}:{STORE_PORT}"
         async with _channel(address, seen.secret) as channel:
             with suppress(grpc.RpcError):
-                return await ReplayStub(channel).GetProgress(Empty(), timeout=STORE_TIMEOUT_SECONDS)
+                return await ReplayStub(channel).GetProgress(inquiry, timeout=STORE_TIMEOUT_SECONDS)
     return None
 
 

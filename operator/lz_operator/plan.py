@@ -5,21 +5,32 @@ nothing. Its status must be saved before its children are applied. That order is
 attempt before its Job exists, and a run's totals before its store goes down.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from kubernetes.utils.quantity import parse_quantity
-
+from lz_api.accelerators import Accelerator
+from lz_api.pricing import money
 from lz_api.schema import Json, gibibytes
 from lz_api.spec import MAIN_POOL
 from lz_api.status import Phase, Status
 from lz_operator.children import children
+from lz_operator.children.fuse import behind, fuse_job
 from lz_operator.children.job import probe_job, training_job
 from lz_operator.children.statefulset import shard_template
 from lz_operator.observed import Key, Observed, claimed_size, has_finished, key_of
-from lz_operator.policies import attempts, halting, health, spares
+from lz_operator.policies import (
+    attempts,
+    autoscaling,
+    billing,
+    budget,
+    bursts,
+    halting,
+    health,
+    spares,
+)
+from lz_operator.policies.halting import Halt
 from lz_operator.reasons import ALARM_REASONS, Notice, Reason
-from lz_operator.run import POOL_LABEL, TEMPLATE_ANNOTATION, Run, job_name
-from lz_operator.status import announcing, is_news, store_is_current, with_progress
+from lz_operator.run import POOL_LABEL, TEMPLATE_ANNOTATION, Run, fuse_key, job_name, pool_name
+from lz_operator.status import announcing, has_settled, is_news, store_is_current, with_progress
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Plan:
     unwanted: list[Key] = field(default_factory=list)
     claim_patches: dict[str, Json] = field(default_factory=dict)  # by name
     is_at_rest: bool = False  # nothing will happen until something changes
+    is_incomplete: bool = False  # the rest can be planned once this is saved and applied
 
 
 def plan(run: Run, seen: Observed) -> Plan:
@@ -45,14 +57,15 @@ def plan(run: Run, seen: Observed) -> Plan:
     if run.is_new:
         # Children are built from the defaults as the API server keeps them, or 4.0 turning into 4
         # would restart the store.
-        return Plan(*conclude(run.status, "Pending", health.STORE_IS_STARTING))
+        return Plan(*conclude(run.status, "Pending", health.STORE_IS_STARTING), is_incomplete=True)
     if (facts := _facts(run, seen))["secret_id"] != run.status.secret_id:
-        return Plan(run.status.model_copy(update=facts))  # pods are built from that too
+        # Pods are built from that too.
+        return Plan(run.status.model_copy(update=facts), is_incomplete=True)
     if obstacle := halting.foreign_volume(run, seen):
         return Plan(*conclude(run.status, "Pending", obstacle), is_at_rest=True)
 
     is_awake = halting.is_wanted_awake(run, seen.now)
-    if _has_settled(run):
+    if has_settled(run):
         status = run.status.model_copy(update=_facts(run, seen))
         return _with_children(run, seen, status, [], storing=is_awake, playing=False)
 
@@ -61,19 +74,23 @@ def plan(run: Run, seen: Observed) -> Plan:
     placement, move = spares.review(run, seen, attempt)
     if move:
         attempt, events = attempts.forgiven(attempts.closed(attempt)), [*events, move]
-    idle_since = health.idle_since(run, seen)
-    status = status.model_copy(
-        update={"attempts": attempt, "placement": placement, "idle_since": idle_since}
-    )
-    alarms = status.alarms_since(run.status)
-    events += [Notice(ALARM_REASONS[field], message) for field, message in alarms.items()]
+    attempt, released = bursts.review(run, seen, attempt)
+    scaling, scaled = autoscaling.review(run, seen)
     was_running = run.status.phase == "Running"
+    if _fuse_may_have_blown(run, seen):
+        attempt, was_running = attempts.closed(attempt), False
+    update = {"attempts": attempt, "placement": placement, "scaling": scaling}
+    status = status.model_copy(update=update | {"idle_since": health.idle_since(run, seen)})
+    alarms = status.alarms_since(run.status)
+    events += released + scaled
+    events += [Notice(ALARM_REASONS[field], message) for field, message in alarms.items()]
 
     if halt := halting.reason_to_halt(run, seen, status):
         status = status.model_copy(update={"attempts": attempts.closed(attempt)})
         at_rest = halting.has_come_to_rest(run, seen, halt)
         if at_rest:
-            status, news = conclude(status.model_copy(update=status.at_rest()), *halt)
+            status, notice = _coming_to_rest(run, seen, status, halt)
+            status, news = conclude(status, halt.phase, notice)
         else:
             stopping = Notice(Reason.STOPPING, f"saving the run: {halt.notice.message}")
             status, news = conclude(status, "Running" if was_running else "Pending", stopping)
@@ -103,17 +120,29 @@ def _facts(run: Run, seen: Observed) -> Json:
     }
 
 
-def _has_settled(run: Run) -> bool:
-    """These phases hold for one generation of the spec."""
-    is_final = run.status.phase in ("Succeeded", "Failed", "Suspended")
-    return is_final and run.status.observed_generation == run.generation
+def _coming_to_rest(run: Run, seen: Observed, status: Status, halt: Halt) -> tuple[Status, Notice]:
+    update, notice = status.at_rest(), halt.notice
+    if status.cost is not None and (hourly := billing.hourly_cost_at_rest(run, seen)):
+        update["cost_per_hour"] = hourly
+        keeping = f"its data costs {money(24 * hourly)} a day, until you delete its claims"
+        notice = notice._replace(message=f"{notice.message}; {keeping}")
+    return status.model_copy(update=update), notice
 
 
 def _with_children(
     run: Run, seen: Observed, status: Status, events: list[Notice], *, storing: bool, playing: bool
 ) -> Plan:
-    is_storing = storing and not _shards_need_a_restart(run, seen)
-    wanted = children(run, storing=is_storing, playing=playing, jobs=_jobs(run, seen, status))
+    run, is_storing = replace(run, status=status), storing and not _shards_need_a_restart(run, seen)
+    wanted = children(run, storing=is_storing, playing=playing, jobs=_jobs(run, seen))
+    fuse = seen.children.get(fuse_key(run), {})
+    if fuse and (has_finished(fuse) or fuse["metadata"].get("deletionTimestamp")):
+        return Plan(status, events)  # Kubernetes is taking everything down
+    if fuse or run.spec.stop_when.cost:
+        is_armed = storing and not has_settled(run)
+        ends = budget.deadline(run, seen, fuse, _probes(run, seen), playing) if is_armed else None
+        if playing and not fuse:
+            return Plan(status, events, [fuse_job(run, ends)], is_incomplete=True)
+        wanted = [fuse_job(run, ends), *(behind(fuse, each) if fuse else each for each in wanted)]
     kept = set(map(key_of, wanted))
     last_job = ("Job", job_name(run.name, status.attempts.number))
     if has_finished(seen.children.get(last_job, {})):
@@ -142,19 +171,30 @@ def _shards_need_a_restart(run: Run, seen: Observed) -> bool:
     return is_stale and not pod["metadata"].get("deletionTimestamp")
 
 
-def _jobs(run: Run, seen: Observed, status: Status) -> list[Json]:
-    if not status.attempts.open:
+def _fuse_may_have_blown(run: Run, seen: Observed) -> bool:
+    """Then nothing plays until the store has said what was spent."""
+    is_bare = ("Deployment", pool_name(run.name)) not in seen.children
+    return bool(run.spec.stop_when.cost) and is_bare and billing.is_waiting_for_the_store(run, seen)
+
+
+def _jobs(run: Run, seen: Observed) -> list[Json]:
+    if not run.status.attempts.open:
         return []
     return [
-        training_job(run, status.attempts.number, spares.chosen(run, status.placement)),
-        *(probe_job(run, entry) for entry in spares.to_probe(run, seen, status.placement)),
+        training_job(run, run.status.attempts.number, spares.chosen(run, run.status.placement)),
+        *(probe_job(run, entry) for entry in _probes(run, seen)),
     ]
 
 
+def _probes(run: Run, seen: Observed) -> list[Accelerator]:
+    entries = spares.to_probe(run, seen, run.status.placement) if run.status.attempts.open else []
+    return [entry for entry in entries if budget.affords_a_probe(run, entry)]
+
+
 def _claim_patch(run: Run, claim: Json) -> Json:
-    size, claimed = run.spec.replay.storage.size, float(parse_quantity(claimed_size(claim)))
+    size, claimed = run.spec.replay.storage.size, billing.claimed_gibibytes(claim)
     if not halting.claim_is_ours(run, claim):
         return {"metadata": {"labels": run.labels("replay")}}
-    if claim["status"].get("phase") == "Bound" and round(gibibytes(size) - claimed / 2**30, 6) > 0:
+    if claim["status"].get("phase") == "Bound" and round(gibibytes(size) - claimed, 6) > 0:
         return {"spec": {"resources": {"requests": {"storage": size}}}}
     return {}

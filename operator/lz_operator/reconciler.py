@@ -12,6 +12,7 @@ import logging
 import math
 import random
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -24,11 +25,12 @@ from lz_api.schema import Json
 from lz_api.status import Status
 from lz_operator import observer
 from lz_operator.kube import ApiError, Namespace
+from lz_operator.metrics import FAILED_RECONCILES, RECONCILES
 from lz_operator.observed import Observed
 from lz_operator.plan import plan
 from lz_operator.reasons import Notice, Reason
 from lz_operator.run import Chart, Run
-from lz_operator.status import announcing
+from lz_operator.status import announcing, inquiry
 from lz_operator.view import View
 from lz_operator.writer import Writer
 
@@ -53,6 +55,7 @@ class Reconciler:
         self._writer, self._uid, self._generation = Writer(namespace, self.view), "", 0
         self._looked_at, self._is_in_doubt = -math.inf, False
         self._jitter = random.uniform(0.75, 1)  # or all runs would ask at once
+        self._log = logging.LoggerAdapter(log, {"namespace": namespace.name, "run": name})
 
     def wake(self) -> None:
         self._woken.set()
@@ -62,13 +65,14 @@ class Reconciler:
         while True:
             self._woken.clear()
             try:
-                pause, failures = await self._reconcile(), 0
+                with RECONCILES.time(), FAILED_RECONCILES.count_exceptions():
+                    pause, failures = await self._reconcile(), 0
             except Exception as error:
                 self._is_in_doubt, failures = True, failures + 1
                 if isinstance(error, ApiError):
-                    log.warning("%s: %s", self._name, error)
+                    self._log.warning("%s", error)
                 else:
-                    log.exception("%s: cannot reconcile", self._name)
+                    self._log.exception("cannot reconcile")
                 pause = min(LONGEST_BACKOFF_SECONDS, 2 ** min(failures, 10) / 4)
             if pause is None and not self._woken.is_set():
                 return
@@ -101,19 +105,23 @@ class Reconciler:
         seen = await self._observe(run)
         decided = plan(run, seen)
         await self._save(body, run.status, decided.status)
+        pod_log = self.view.pod_log
+        pod_log.restarts -= Counter(seen.restarts)
+        pod_log.forget(decided.status.billed_until or seen.now.timestamp(), self.view.pod_uids())
         for notice in decided.events:
             await self._writer.emit(run, notice)
         await self._writer.converge(run, seen, decided)
         saved = (self.view.get(KIND, self._name) or {}).get("status", {})
         if saved and saved.get("secretId") != decided.status.secret_id:
-            log.error("%s: the CRD is out of date; apply the one of this version", self._name)
-        elif decided.unwanted or decided.status.secret_id != run.status.secret_id:
+            self._log.error("the CRD is out of date; apply the one of this version")
+        elif decided.unwanted or (decided.is_incomplete and not self._writer.refusal):
             self.wake()
         if self._writer.refusal or seen.refusal or seen.ready_pods("replay"):
             return self._paced(POLL_SECONDS)
         return self._paced(RESYNC_SECONDS if decided.is_at_rest else IDLE_SECONDS)
 
     async def _observe(self, run: Run) -> Observed:
+        await observer.look_at_nodes(self._namespace, run, self.view.pod_log)
         writer, seen = self._writer, observer.observed(run, self.view)
         refusal, writer.refusal = writer.refusal, None
         if run.needs_a_secret and seen.secret is None:
@@ -122,7 +130,7 @@ class Reconciler:
         return replace(
             seen,
             pod_refusals=observer.pod_refusals(seen, self.view),
-            store=await observer.ask_the_store(seen),
+            store=await observer.ask_the_store(seen, inquiry(run, seen)),
             refusal=refusal,
         )
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from lz_api import API_VERSION, GROUP, KIND, Role, recipe
 from lz_api.schema import Json
-from lz_api.spec import Spec
+from lz_api.spec import MAIN_POOL, Spec
 from lz_api.status import Status
 
 RUN_LABEL = f"{GROUP}/run"
@@ -21,7 +21,7 @@ AWAKE_PREFIX = f"awake.{GROUP}/"
 DATA_VOLUME = "data"
 SHARD_LABEL = "apps.kubernetes.io/pod-index"
 
-PodRole = Role | Literal["probe"]
+PodRole = Role | Literal["probe", "budget"]
 
 
 class Chart(NamedTuple):
@@ -79,12 +79,32 @@ class Run:
         return self.labels("selfplay") | {POOL_LABEL: pool}
 
     @property
+    def workers(self) -> int:
+        """The main pool's pods, while the run plays."""
+        play, scaling = self.spec.self_play, self.status.scaling
+        if not (play.autoscale and scaling):
+            return play.replicas
+        return min(play.replicas, max(play.autoscale.min_replicas, scaling.replicas))
+
+    @property
     def first_volume_size(self) -> str:
         return self.status.first_volume_size or self.spec.replay.storage.size
 
 
 def replay_name(run: str) -> str:
     return f"{run}-replay"
+
+
+def pool_name(run: str, pool: str = MAIN_POOL) -> str:
+    return f"{run}-selfplay" if pool == MAIN_POOL else f"{run}-selfplay-{pool}"
+
+
+def fuse_name(run: str) -> str:
+    return f"{run}-budget"
+
+
+def fuse_key(run: Run) -> tuple[str, str]:
+    return "Job", fuse_name(run.name)
 
 
 def shards_name(run: str) -> str:

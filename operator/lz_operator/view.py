@@ -10,14 +10,16 @@ from contextlib import contextmanager
 from lz_api import KIND
 from lz_api.schema import Json
 from lz_operator.observed import Key, key_of
+from lz_operator.stays import PodLog
 
 # Of a child's spec. Pod templates would be most of the operator's memory.
-KEPT_FIELDS = ("replicas", "parallelism", "suspend", "resources")
+KEPT_FIELDS = ("replicas", "parallelism", "suspend", "resources", "activeDeadlineSeconds")
 
 
 class View:
     def __init__(self) -> None:
         self.pod_refusals: dict[str, str] = {}  # by the UID of the child that was refused
+        self.pod_log = PodLog()
         self._entries: dict[Key, tuple[int, Json | None]] = {}
 
     def get(self, kind: str, name: str) -> Json | None:
@@ -33,6 +35,8 @@ class View:
         known_version, known = self._entries.get(key, (0, None))
         if version < known_version or (version == known_version and not (known and is_gone)):
             return False
+        if key[0] == "Pod":
+            self.pod_log.see(body, is_gone)
         self._entries[key] = version, None if is_gone else _trimmed(body)
         return True
 
@@ -54,6 +58,11 @@ class View:
                 del self._entries[key]
         for body in found:
             self.note(body)
+        were = {body["metadata"].get("uid") for _, body in before.values() if body}
+        self.pod_log.miss(were - self.pod_uids())
+
+    def pod_uids(self) -> set[str]:
+        return {pod["metadata"]["uid"] for pod in self.of_kind("Pod")}
 
 
 def _trimmed(body: Json) -> Json:

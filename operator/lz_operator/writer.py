@@ -45,7 +45,9 @@ class Writer:
                 await self._apply(run, child, seen.children.get(key_of(child)))
 
     async def emit(self, run: Run, notice: Notice) -> None:
-        log.info("%s/%s: %s: %s", run.namespace, run.name, *notice)
+        about = {"namespace": run.namespace, "run": run.name, "reason": notice.reason}
+        level = logging.WARNING if notice.reason.is_warning else logging.INFO
+        log.log(level, "%s", notice.message, extra=about)
         now = timestamp(datetime.now(UTC))
         event = {
             "apiVersion": "v1",
@@ -63,7 +65,7 @@ class Writer:
         try:
             await self._namespace.create(event)
         except ApiError as error:  # a lost event is no reason to hold up a run
-            log.warning("%s: cannot post an event: %s", run.name, error)
+            log.warning("cannot post an event: %s", error, extra=about)
 
     @contextmanager
     def _noting_a_refusal(self) -> Iterator[None]:
@@ -84,8 +86,11 @@ class Writer:
                 self._applied[key] = wanted, _version(created)
                 if was_deleted:
                     await self.emit(run, Notice(Reason.REPAIRED, f"created {kind} {name} again"))
-        # A Job cannot be edited; the plan replaces it under a new name.
-        elif kind != "Job" and self._applied.get(key) != (wanted, _version(present)):
+        elif kind == "Job":  # little of it can be edited; the plan replaces it under a new name
+            if (patch := _editable(child)) != _editable(present):
+                patch["metadata"]["uid"] = present["metadata"]["uid"]
+                self._view.note(await self._namespace.patch(kind, name, patch))
+        elif self._applied.get(key) != (wanted, _version(present)):
             self._applied[key] = wanted, _version(await self._edit(child, present))
 
     async def _create(self, run: Run, child: Json) -> Json | None:
@@ -116,6 +121,13 @@ class Writer:
                 patch["spec"] = {"replicas": replicas}
                 self._view.note(await self._namespace.patch(*key_of(child), patch))
             raise
+
+
+def _editable(job: Json) -> Json:
+    return {
+        "metadata": {"ownerReferences": job["metadata"].get("ownerReferences")},
+        "spec": {"activeDeadlineSeconds": job["spec"].get("activeDeadlineSeconds")},
+    }
 
 
 def _version(child: Json) -> Json:

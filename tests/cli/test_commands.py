@@ -39,6 +39,9 @@ def test_config_prints_a_whole_manifest_that_reads_back_the_same(tmp_path):
         (["run", EXAMPLE, "--set", "stopWhen.cost=5"], "set prices.cpu"),
         (["run", EXAMPLE, "--dir", EXAMPLE], "Not a directory"),
         (["status", "nowhere"], "holds no run"),
+        (["report", "nowhere"], "holds no run"),
+        (["estimate", EXAMPLE, "--from", EXAMPLE], "is not from lz bench"),
+        (["run", EXAMPLE, "--metrics-port=1", "--metrics-host=.."], "cannot serve metrics"),
         (["export", "nowhere"], "--weights FILE"),
         (["gtp", "--weights", EXAMPLE], "not a whole Leela Zero weight file"),
     ],
@@ -58,7 +61,7 @@ def test_render_prints_the_children_without_a_cluster():
 def test_what_a_cluster_user_needs_works_without_the_extras():
     program = (
         "import sys, lz_cli.lz, lz_cli.kubectl_lz, lz_cli.cluster, lz_cli.display, "
-        "lz_operator.plan, "
+        "lz_operator.children.fuse, lz_cli.report.page, lz_cli.estimate.forecast, "
         "lz_workloads.replay.client, lz_workloads.replay.export, lz_workloads.local.folder; "
         "print({'torch', 'numba', 'openvino', 'kopf', 'kubernetes', 'cryptography'}"
         " & set(sys.modules))"

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numba
@@ -20,7 +22,7 @@ from lz_workloads.local.folder import RunFolder
 from lz_workloads.local.machine import Machine, share_out
 from lz_workloads.network.weights import Weights
 from lz_workloads.replay.database import Database
-from tests.support import PROGRAMS, eventually, lz, manifest, tiny_spec
+from tests.support import PROGRAMS, eventually, free_port, lz, manifest, tiny_spec
 from tests.workloads.leelaz import assert_leelaz_agrees
 from tests.workloads.networks import exact_evaluator
 
@@ -38,6 +40,15 @@ def folder(tmp_path):
 
 def status(folder):
     return RunFolder(folder).status() if (folder / "run.json").exists() else {}
+
+
+def resolved():
+    return recipe.resolve(Spec(), recipe.defaults_for(Spec()))
+
+
+def logged(folder):
+    lines = (folder / "logs/training.log").read_text().splitlines()
+    return [json.loads(line)["message"] for line in lines]
 
 
 def wait_to_rise(folder, *counters):
@@ -64,8 +75,8 @@ def are_gone(processes):
 
 
 @contextmanager
-def running(file, folder):
-    arguments = [PROGRAMS / "lz", "run", file, "--dir", folder, "--workers", "1"]
+def running(file, folder, *options):
+    arguments = [PROGRAMS / "lz", "run", file, "--dir", folder, "--workers", "1", *options]
     with psutil.Popen(arguments, stdout=subprocess.PIPE, text=True, start_new_session=True) as run:
         try:
             wait_to_rise(folder, "step")
@@ -93,15 +104,15 @@ def test_a_run_outlives_each_role_stops_cleanly_and_resumes(file, folder, tmp_pa
         assert "Resume" in run.communicate(timeout=90)[0]
         assert run.returncode == 0 and len(children) == 4 and are_gone(children)
     stopped = status(folder)
-    assert stopped["phase"] == "Suspended"
-    assert (
-        (folder / "logs/training.log").read_text().endswith(f"stopped at step {stopped['step']}\n")
-    )
+    assert stopped["phase"] == "Suspended" and list(stopped["restarts"].values()) == [1] * 4
+    assert logged(folder)[-1] == f"stopped at step {stopped['step']}"
 
     lz("run", file, "--dir", folder, "--set", f"stopWhen.steps={stopped['step'] + 10}")
-    assert f"checkpoint at step {stopped['step']}\n" in (folder / "logs/training.log").read_text()
+    assert f"resuming from the checkpoint at step {stopped['step']}" in logged(folder)
     ended = json.loads(lz("status", folder, "--json").stdout)
     assert (ended["phase"], ended["step"]) == ("Succeeded", stopped["step"] + 10)
+    assert "Succeeded" in lz("status", folder, "--watch").stdout
+    assert f"measured from {folder}" in lz("estimate", file, "--from", folder).stdout
     lz("export", folder, "--weights", tmp_path / "w.txt", "--sgf", tmp_path / "games")
     assert read_weights(tmp_path / "w.txt").size == 5
     assert ended["eloError"] > 0 and ended["heldOutLosses"].keys() == ended["losses"].keys()
@@ -123,8 +134,14 @@ def test_alphago_zeros_recipe_resigns_promotes_and_reaches_a_rating(file, folder
     assert {game.generation for game in games} <= {0, *ladder_of(folder)}
 
 
-def test_killing_lz_run_leaves_no_process_behind(file, folder):
-    with running(file, folder) as run:
+def test_metrics_stay_on_this_machine_and_killing_lz_run_leaves_no_process_behind(file, folder):
+    port = free_port()
+    with running(file, folder, f"--metrics-port={port}") as run:
+        assert [each.laddr for each in run.net_connections("inet")] == [("127.0.0.1", port)]
+        with closing(HTTPConnection("127.0.0.1", port)) as server:
+            server.request("GET", "/metrics")
+            served = server.getresponse().read().decode()
+        assert re.search(r'lz_games_total{namespace="local",run="test"} [1-9]', served)
         children = run.children(recursive=True)
         run.kill()
     # A process shows as a zombie a moment before its last thread lets go of the folder's lock.
@@ -135,8 +152,13 @@ def test_killing_lz_run_leaves_no_process_behind(file, folder):
 def test_duration_and_cost_stop_a_run_and_another_run_changes_nothing_in_its_folder(file, folder):
     lz("run", file, "--dir", folder, "--set", "stopWhen.duration=2s")
     assert 2 <= status(folder)["runningSeconds"] < 8 and "cost" not in status(folder)
-    lz("run", file, "--dir", folder, "--set", "stopWhen.cost=2", "--set", "prices.cpu=3600")
-    assert status(folder)["stopRule"] == "cost" and status(folder)["cost"] >= 2
+    hourly = 3600 / (share_out(Machine.at_hand(), resolved()).trainer.cpu + 1)
+    budget = ["--workers=1", "--set=stopWhen.cost=20", f"--set=prices.cpu={hourly}"]
+    lz("run", file, "--dir", folder, *budget)  # 20 s, of which 15 are the reserve
+    spent = status(folder)
+    assert spent["stopRule"] == "cost" and 5 <= spent["cost"] <= 20
+    assert spent["costs"].keys() == {"selfplay/cpu", "training/cpu"}
+    assert spent["unpriced"] == ["memory"]
 
     before = contents(folder)
     for change in ("game.boardSize=7", "game.komi=0", "network.blocks=2", "metadata.name=other"):
@@ -221,7 +243,7 @@ def test_leelaz_agrees_with_a_trained_19x19_export(file, folder, tmp_path):
 def test_workers_fill_the_room_that_the_machine_has(
     machine, workers, worker_threads, trainer_threads
 ):
-    shares = share_out(machine, recipe.resolve(Spec(), recipe.defaults_for(Spec())))
+    shares = share_out(machine, resolved())
     assert (shares.workers, shares.trainer.threads) == (workers, trainer_threads)
     assert shares.worker.threads == worker_threads
 

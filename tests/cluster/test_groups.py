@@ -81,5 +81,7 @@ def test_two_pods_take_the_same_steps_as_one(cluster, tmp_path):
         lines = cluster.kubectl("logs", "-l", "lz-operator.dev/run=pair").stdout.splitlines()
     finally:
         cluster.kubectl("delete", "jobs,services", "-l", "lz-operator.dev/run=pair")
-    outcomes = [json.loads(line) for line in lines if line.startswith("{")]
+    outcomes = [
+        json.loads(line) for line in lines if line.startswith("{") and '"level"' not in line
+    ]
     torch.testing.assert_close(outcomes, [alone, alone], atol=2e-3, rtol=1e-3)

@@ -1,9 +1,10 @@
 """The operator itself: its chart, its rights, its leader, and life without it."""
 
 import pytest
+import yaml
 
 from tests.cluster.harness import RunOnCluster
-from tests.support import eventually, manifest, tiny_spec
+from tests.support import ROOT, eventually, manifest, tiny_spec
 
 ACCOUNT = "--as=system:serviceaccount:default:lz-operator"
 OPERATORS = "app.kubernetes.io/name=lz-operator"
@@ -29,6 +30,21 @@ def test_the_chart_refuses_a_bad_value_by_name(cluster, value):
     assert refusal.returncode and value.split("=")[0].split(".")[-1] in refusal.stderr
 
 
+def test_each_alert_fires_when_it_should_and_the_chart_ships_them_with_the_dashboards(cluster):
+    cluster.run("promtool", "test", "rules", "tests/cluster/alerts.yaml")
+    values = "--set=alerts.enabled=true,podMonitor.enabled=true,podMonitor.labels.team=go"
+    rendered = cluster.run("helm", "template", "lz", "charts/", values).stdout
+    objects = {each["kind"]: each for each in yaml.safe_load_all(rendered)}
+    rules = yaml.safe_load((ROOT / "charts/alerts.yaml").read_text())
+    tested = (ROOT / "tests/cluster/alerts.yaml").read_text()
+    assert objects["PrometheusRule"]["spec"] == rules
+    assert all(rule["alert"] in tested for rule in rules["groups"][0]["rules"])
+    assert objects["PodMonitor"]["spec"]["selector"] == objects["Deployment"]["spec"]["selector"]
+    assert cluster.get("configmaps", "-l", "grafana_dashboard=1")["items"][0]["data"] == {
+        f"lz-{path.name}": path.read_text() for path in ROOT.glob("charts/dashboards/*")
+    }
+
+
 def test_a_confined_operator_serves_its_namespaces_and_has_no_right_elsewhere(confined):
     def may(*action):
         return confined.kubectl("auth", "can-i", ACCOUNT, *action, check=False).returncode == 0
@@ -46,7 +62,7 @@ def test_one_operator_leads_and_the_other_takes_over(confined):
         return confined.get("lease/lz-operator")["spec"].get("holderIdentity")
 
     def has_led(pod):
-        return "INFO leading" in confined.kubectl("logs", pod).stdout
+        return '"leading"' in confined.kubectl("logs", pod).stdout
 
     pods = [pod["metadata"]["name"] for pod in confined.get("pods", "-l", OPERATORS)["items"]]
     first = leader()

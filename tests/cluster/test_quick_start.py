@@ -52,8 +52,7 @@ def test_metrics_show_throughput_and_cost(cluster, run):
     assert row[header.index("ELO") :].lstrip("-")[0].isdigit()
     requested_cores, requested_memory, volume = 1.15, (704 + 1344 + 576 + 640) / 1024, 5
     hourly = requested_cores * 0.0316 + requested_memory * 0.0042 + volume * 0.0000548
-    # A busy machine can hold up a role's heartbeat, which leaves it out of these for a moment.
-    run.wait(lambda: metrics(cluster)["lz_hourly_cost"] == pytest.approx(hourly, rel=0.05))
+    run.wait(lambda: metrics(cluster)["lz_hourly_cost"] == pytest.approx(hourly, rel=0.001))
     run.wait(lambda: metrics(cluster)["lz_evaluations_per_second"] > 0)
     served = metrics(cluster)
     assert served["lz_elo_error"] > 0 and served["lz_game_length_moves"] > 40
@@ -77,7 +76,7 @@ def test_a_killed_trainer_goes_on_from_the_checkpoint(cluster, run):
     log = run.wait(
         lambda: cluster.kubectl("logs", new, check=False).stdout.partition("at step ")[2]
     )
-    assert new.startswith("nine-train-2-") and int(log.split()[0]) >= step > 0
+    assert new.startswith("nine-train-2-") and int(log.split('"')[0]) >= step > 0
     run.wait_to_rise("step")
 
 
@@ -115,7 +114,8 @@ def test_the_run_succeeds_at_its_stop_rule_and_leaves_no_pod_running(cluster, ru
     # The trainer may be past the limit already, as status counts only the steps that are saved.
     assert run.status["step"] >= last_step and run.status["stopRule"] == "steps"
     run.wait(lambda: not run.pods())
-    run.wait(lambda: metrics(cluster)["lz_hourly_cost"] == 0)
+    run.wait(lambda: metrics(cluster)["lz_hourly_cost"] == pytest.approx(5 * 0.0000548))
+    assert "its data costs 0.00658 a day" in run.message
 
 
 def test_an_export_wakes_the_store_for_a_while(cluster, run, tmp_path):

@@ -28,7 +28,7 @@ def scratch():
 
 
 def test_nothing_is_lost_or_doubled(scratch):
-    faults, run = chaos.run(scratch, kills=12, seed=0, mean_pause=1.5)
+    faults, run = chaos.run(scratch, kills=12, seed=4, mean_pause=1.5)
     assert faults == [] and run.resumed_in
     assert len(run.blows) == 9 and run.ledger.acknowledged_networks
 

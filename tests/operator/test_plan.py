@@ -16,7 +16,11 @@ from tests.operator.world import GPU, NO_TPU_IMAGE, NOW, TPU, World, pod
 
 def claim_of(uid, size):
     spec = {"resources": {"requests": {"storage": size}}}
-    metadata = {"name": "claim", "labels": {UID_LABEL: uid}}
+    metadata = {
+        "name": "claim",
+        "creationTimestamp": "2029-01-01T00:00:00Z",
+        "labels": {UID_LABEL: uid},
+    }
     return {"metadata": metadata, "spec": spec, "status": {"phase": "Bound"}}
 
 

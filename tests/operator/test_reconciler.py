@@ -25,6 +25,7 @@ def quick(monkeypatch):
 
 class Api(Namespace):
     def __init__(self, name="default", failing_call=None, loses_the_answer=False):
+        self.name = name
         self.objects, self.calls, self._versions = {}, [], count(2)
         self._failing_call, self._loses_the_answer = failing_call, loses_the_answer
         self.run = self.keep(merged(manifest(), {"metadata": {"namespace": name}}))

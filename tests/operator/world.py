@@ -9,7 +9,7 @@ from lz_api.settings import digest
 from lz_operator.children.statefulset import replay_settings, shard_template
 from lz_operator.observed import JOB_LABEL, Observed, key_of
 from lz_operator.plan import plan
-from lz_operator.run import ROLE_LABEL, Chart, Run
+from lz_operator.run import POOL_LABEL, ROLE_LABEL, Chart, Run
 from tests.support import manifest
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -21,7 +21,7 @@ TPU = {"type": "tpu", "model": "v5e", "topology": "4x4"}
 
 def pod(role, job="", **status):
     ready = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-    metadata = {"name": role, "labels": {ROLE_LABEL: role, JOB_LABEL: job}}
+    metadata = {"name": role, "labels": {ROLE_LABEL: role, JOB_LABEL: job, POOL_LABEL: "default"}}
     return {"metadata": metadata, "status": ready | status}
 
 
@@ -49,21 +49,27 @@ class World:
 
     @property
     def jobs(self):
-        return [name for kind, name in self.seen.children if kind == "Job"]
+        return [
+            name for kind, name in self.seen.children if kind == "Job" and name != "test-budget"
+        ]
 
     def replicas(self):
         children = self.seen.children
         keys = ("StatefulSet", "test-replay"), ("Deployment", "test-selfplay")
         return tuple(children[key]["spec"]["replicas"] for key in keys)
 
+    def plan(self):
+        return plan(self.run, self.seen)
+
     def reconcile(self, **observations):
         self.seen = replace(self.seen, **observations)
         for _ in range(3):
-            decided = plan(self.run, self.seen)
+            decided = self.plan()
             self.body["status"] = decided.status.to_json()
             self.events += [event.reason for event in decided.events]
             kept = {k: v for k, v in self.seen.children.items() if k not in decided.unwanted}
-            applied = {key_of(c): kept.get(key_of(c), {}) | c for c in decided.children}
+            made = (merged(c, {"metadata": {"uid": c["kind"]}}) for c in decided.children)
+            applied = {key_of(c): kept.get(key_of(c), {}) | c for c in made}
             self.seen = replace(self.seen, children=kept | applied)
         return self
 

@@ -12,6 +12,7 @@ import threading
 from typing import NoReturn, get_args
 
 from lz_api import Role, UserError
+from lz_api.logs import log_as_json
 from lz_api.settings import (
     EXIT_INTERRUPTED,
     SETTINGS_VARIABLE,
@@ -75,7 +76,7 @@ def main() -> NoReturn:
         help="exit when standard input ends, as it does when the parent dies",
     )
     arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    log_as_json(arguments.role)
 
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

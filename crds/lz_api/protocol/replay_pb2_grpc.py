@@ -41,8 +41,13 @@ class ReplayStub:
                 _registered_method=True)
         self.GetProgress = channel.unary_unary(
                 '/lz.v1.Replay/GetProgress',
-                request_serializer=lz__api_dot_protocol_dot_replay__pb2.Empty.SerializeToString,
+                request_serializer=lz__api_dot_protocol_dot_replay__pb2.Inquiry.SerializeToString,
                 response_deserializer=lz__api_dot_protocol_dot_replay__pb2.Progress.FromString,
+                _registered_method=True)
+        self.GetHistory = channel.unary_unary(
+                '/lz.v1.Replay/GetHistory',
+                request_serializer=lz__api_dot_protocol_dot_replay__pb2.Empty.SerializeToString,
+                response_deserializer=lz__api_dot_protocol_dot_replay__pb2.History.FromString,
                 _registered_method=True)
         self.AddRecords = channel.unary_unary(
                 '/lz.v1.Replay/AddRecords',
@@ -92,6 +97,12 @@ class ReplayServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetProgress(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHistory(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -154,8 +165,13 @@ def add_ReplayServicer_to_server(servicer, server):
             ),
             'GetProgress': grpc.unary_unary_rpc_method_handler(
                     servicer.GetProgress,
-                    request_deserializer=lz__api_dot_protocol_dot_replay__pb2.Empty.FromString,
+                    request_deserializer=lz__api_dot_protocol_dot_replay__pb2.Inquiry.FromString,
                     response_serializer=lz__api_dot_protocol_dot_replay__pb2.Progress.SerializeToString,
+            ),
+            'GetHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHistory,
+                    request_deserializer=lz__api_dot_protocol_dot_replay__pb2.Empty.FromString,
+                    response_serializer=lz__api_dot_protocol_dot_replay__pb2.History.SerializeToString,
             ),
             'AddRecords': grpc.unary_unary_rpc_method_handler(
                     servicer.AddRecords,
@@ -245,8 +261,35 @@ class Replay:
             request,
             target,
             '/lz.v1.Replay/GetProgress',
-            lz__api_dot_protocol_dot_replay__pb2.Empty.SerializeToString,
+            lz__api_dot_protocol_dot_replay__pb2.Inquiry.SerializeToString,
             lz__api_dot_protocol_dot_replay__pb2.Progress.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lz.v1.Replay/GetHistory',
+            lz__api_dot_protocol_dot_replay__pb2.Empty.SerializeToString,
+            lz__api_dot_protocol_dot_replay__pb2.History.FromString,
             options,
             channel_credentials,
             insecure,

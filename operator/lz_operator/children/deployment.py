@@ -4,21 +4,21 @@ from lz_api import Role
 from lz_api.pricing import Usage
 from lz_api.schema import Json
 from lz_api.settings import EvaluationSettings, SelfPlaySettings
-from lz_api.spec import MAIN_POOL, Placed, Pool, SelfPlay
+from lz_api.spec import MAIN_POOL, Placed
 from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
-from lz_operator.run import Run
+from lz_operator.run import Run, pool_name
 
 
 def selfplay_deployments(run: Run, playing: bool) -> list[Json]:
-    def pool(name: str, label: str, pods: SelfPlay | Pool) -> Json:
-        replicas = pods.replicas if playing else 0
-        return _deployment(run, name, "selfplay", run.pool_labels(label), pods, replicas)
+    def pool(label: str, pods: Placed, replicas: int) -> Json:
+        name, labels = pool_name(run.name, label), run.pool_labels(label)
+        return _deployment(run, name, "selfplay", labels, pods, replicas if playing else 0)
 
-    first, self_play = f"{run.name}-selfplay", run.spec.self_play
+    self_play = run.spec.self_play
     return [
-        pool(first, MAIN_POOL, self_play),
-        *(pool(f"{first}-{further.name}", further.name, further) for further in self_play.pools),
+        pool(MAIN_POOL, self_play, run.workers),
+        *(pool(further.name, further, further.replicas) for further in self_play.pools),
     ]
 
 

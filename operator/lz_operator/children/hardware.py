@@ -55,6 +55,15 @@ def place(pod: Json, entry: Accelerator) -> None:
         _require_one_of(pod, SPOT_LABELS)
 
 
+def asks_for_spot(pod: Json) -> bool:
+    """Nobody else would have a pod tolerate the spot taints of two clouds."""
+    return set(SPOT_TAINTS) <= {toleration.get("key") for toleration in pod.get("tolerations", [])}
+
+
+def is_a_spot_node(node: Json) -> bool:
+    return bool(SPOT_LABELS.items() & node["metadata"].get("labels", {}).items())
+
+
 def keep_to_one_slice(pod: Json) -> None:
     """A Job's pods go to one slice, and no other Job's join them: each would get only a part."""
     of_jobs = {"key": ROLE_LABEL, "operator": "In", "values": ["training", "probe"]}

@@ -1,9 +1,11 @@
 """The Jobs: an attempt at training, and a probe for hardware that the trainer would rather have."""
 
+import json
+
 from lz_api.accelerators import Accelerator
 from lz_api.pricing import Usage
 from lz_api.schema import Json
-from lz_api.settings import EXIT_INTERRUPTED, TrainingSettings, digest
+from lz_api.settings import EXIT_INTERRUPTED, SETTINGS_VARIABLE, TrainingSettings, digest
 from lz_operator.children import hardware
 from lz_operator.children.common import child, store_address
 from lz_operator.children.pod import container, pod_template
@@ -48,7 +50,9 @@ def training_job(run: Run, attempt: int, entry: Accelerator) -> Json:
 
 def probe_job(run: Run, entry: Accelerator) -> Json:
     """Asks for all that the trainer would, so its pods start just when the trainer's could."""
-    main = _trainer(run, entry) | {"command": ["sleep"], "args": ["infinity"], "env": []}
+    usage = Usage.on(entry, run.spec.training.resources).to_json()
+    billed_by = [{"name": SETTINGS_VARIABLE, "value": json.dumps({"usage": usage})}]
+    main = _trainer(run, entry) | {"command": ["sleep"], "args": ["infinity"], "env": billed_by}
     job = _job(run, "", "probe", main, entry)
     job["spec"]["backoffLimit"] = 2**31 - 1
     job["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 1

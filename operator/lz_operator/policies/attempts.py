@@ -43,7 +43,7 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list
 def next_is_due(run: Run, seen: Observed, attempts: Attempts) -> bool:
     has_games = seen.store is not None and seen.store.positions >= run.spec.training.min_positions
     # The last trainer must be gone, or the next would fence off its parting checkpoint.
-    return has_games and not attempts.open and not seen.live_pods("training")
+    return has_games and not (attempts.open or attempts.resting or seen.live_pods("training"))
 
 
 def begin_next(

@@ -2,6 +2,7 @@
 
 import re
 
+from lz_api.logs import last_message
 from lz_api.schema import Json
 from lz_operator.reasons import Notice, Reason
 
@@ -55,7 +56,7 @@ def last_words(pod: Json) -> str | None:
             if ending.get("reason") == "OOMKilled":
                 return OUT_OF_MEMORY
             if ending.get("exitCode"):
-                last_line = ending.get("message", "").strip().rpartition("\n")[2]
+                last_line = last_message(ending.get("message", ""))
                 return f"exit code {ending['exitCode']}: {last_line}"[:LONGEST_CAUSE]
     return None
 

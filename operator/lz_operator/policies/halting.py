@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lz_api import Role
-from lz_api.pricing import Usage, budget_problem
+from lz_api.pricing import Holding, beside_the_trainer, budget_problem, trainer_on
 from lz_api.schema import Json
 from lz_api.status import Phase, Status
 from lz_operator.observed import Observed, has_finished
 from lz_operator.reasons import Notice, Reason
-from lz_operator.run import AWAKE_PREFIX, UID_LABEL, Run
+from lz_operator.run import AWAKE_PREFIX, UID_LABEL, Run, fuse_key
 
 CLIENT_ROLES: tuple[Role, ...] = ("training", "selfplay", "evaluation")
 
@@ -56,7 +56,7 @@ def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
     if _lacks_a_tpu_image(run):
         message = "the run was created with no image for TPUs: set spec.tpuImage"
         return Halt("Pending", Notice(Reason.NO_SUPPORTED_ACCELERATOR, message))
-    if problem := budget_problem(run.spec, *_possible_usages(run)):
+    if problem := budget_problem(run.spec, _possible_holdings(run)):
         return Halt("Pending", Notice(Reason.UNPRICED, problem))
     return None
 
@@ -64,12 +64,13 @@ def reason_to_halt(run: Run, seen: Observed, status: Status) -> Halt | None:
 def has_come_to_rest(run: Run, seen: Observed, halt: Halt) -> bool:
     """Workers have delivered, the trainer has checkpointed, and the totals have been read since."""
     deployments = [child for (kind, _), child in seen.children.items() if kind == "Deployment"]
-    jobs = [child for (kind, _), child in seen.children.items() if kind == "Job"]
+    jobs = [c for key, c in seen.children.items() if key[0] == "Job" and key != fuse_key(run)]
     is_scaled_up = any(deployment["spec"]["replicas"] for deployment in deployments)
     if is_scaled_up or not all(map(has_finished, jobs)) or seen.live_pods(*CLIENT_ROLES):
         return False
     if seen.store is None:  # one that cannot start must not keep a run from being suspended
-        return halt.phase != "Succeeded" and not seen.ready_first_shard()
+        is_broke = (run.status.budget_left or 0) < 0
+        return (halt.phase != "Succeeded" or is_broke) and not seen.ready_first_shard()
     replay, shards = run.spec.replay, seen.store.shards
     if any(shard.lack_of_room for shard in shards[:1]):
         return True  # what it says of the rest may be stuck too
@@ -92,11 +93,9 @@ def _lacks_a_tpu_image(run: Run) -> bool:
     return not run.spec.usable_accelerators or ("tpu" in kinds and not run.spec.tpu_image)
 
 
-def _possible_usages(run: Run) -> list[Usage]:
-    return [
-        *(Usage.on(entry, run.spec.training.resources) for entry in run.spec.usable_accelerators),
-        *(Usage.on(pods.accelerator, pods.resources) for pods in run.spec.placed_roles),
-    ]
+def _possible_holdings(run: Run) -> list[Holding]:
+    trainers = [trainer_on(run.spec, entry) for entry in run.spec.usable_accelerators]
+    return trainers + beside_the_trainer(run.spec, run.workers)
 
 
 def _is_after(text: str, now: datetime) -> bool:

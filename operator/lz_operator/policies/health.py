@@ -19,8 +19,10 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
     if notice := _obstacle(seen):
         return notice
     replay = run.spec.replay
-    if seen.store and not seen.store.shards and (replay.backup or replay.replicas > 1):
-        message = "the run's image has no shards or backups: set spec.image to this version's"
+    self_play, training = run.spec.self_play, run.spec.training
+    asks_for_more = replay.backup or replay.replicas > 1 or self_play.autoscale or training.bursts
+    if seen.store and not seen.store.shards and asks_for_more:
+        message = "the run's image lacks what the spec asks for: set spec.image to this version's"
         return Notice(Reason.IMAGE_TOO_OLD, message)
     if not has_started:
         return STORE_IS_STARTING
@@ -28,7 +30,6 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return Notice(Reason.STORE_UNREACHABLE, "the replay store does not answer; the roles wait")
     if status.lack_of_room:
         return Notice(Reason.VOLUME_FULL, status.lack_of_room)
-    self_play, training = run.spec.self_play, run.spec.training
     has_workers = self_play.replicas or any(pool.replicas for pool in self_play.pools)
     if has_workers and not seen.ready_pods("selfplay"):
         return Notice(Reason.STARTING, "the self-play workers are starting")
@@ -44,13 +45,16 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
     name = job_name(run.name, status.attempts.number)
     if status.attempts.open and seen.children.get(("Job", name), {}).get("spec", {}).get("suspend"):
         return Notice(Reason.QUEUED, f"{name} is suspended, until its queue admits it")
-    if not status.attempts.open or not seen.ready_pods("training"):
+    is_training = status.attempts.open and seen.ready_pods("training")
+    if not (is_training or status.attempts.resting):
         return Notice(Reason.STARTING, "the trainer is starting")
     if missing := status.shards_down + max(0, replay.replicas - (len(seen.store.shards) or 1)):
         message = f"playing and training without {missing} of {replay.replicas} shards"
         return Notice(Reason.SHARD_DOWN, message)
     if status.backup_failure:
         return Notice(Reason.BACKUP_FAILING, status.backup_failure)
+    if status.attempts.resting:
+        return Notice(Reason.RESTING, "playing, until there are games for a burst of training")
     return Notice(Reason.TRAINING, f"playing and training{spares.excuse(run, status.placement)}")
 
 

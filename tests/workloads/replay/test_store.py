@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from lz_api import UserError
-from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
-from lz_api.spec import Network, Prices
+from lz_api.spec import Network
 from lz_workloads.network.weights import initial_weights
 from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.files import is_kept
@@ -159,7 +158,7 @@ def test_a_second_store_on_one_volume_waits_for_the_first_to_go(rig):
 
 
 def test_the_clock_runs_only_while_a_role_is_heard_and_the_machine_is_awake():
-    meter, progress = Meter(Usage(), Prices(), now=0), pb.Progress()
+    meter, progress = Meter(now=0), pb.Progress()
     for now, is_heard in [(1, False), (2, True), (3, True), (9000, True), (9010, False)]:
         if is_heard:
             meter.hear(pb.Heartbeat(sender="a"), now)
@@ -168,17 +167,8 @@ def test_the_clock_runs_only_while_a_role_is_heard_and_the_machine_is_awake():
 
 
 def test_a_late_heartbeat_does_not_hide_a_rollback():
-    meter, progress = Meter(Usage(), Prices(), now=0), pb.Progress()
+    meter, progress = Meter(now=0), pb.Progress()
     for rollbacks in (1, 0):
         meter.hear(pb.Heartbeat(sender="a", rollbacks=rollbacks), now=1)
     meter.tick(progress, now=1)
     assert progress.rollbacks == 1
-
-
-def test_each_role_is_charged_for_what_it_holds_and_the_unpriced_is_named():
-    prices = Prices.model_validate({"cpu": 3600, "storage": 360})
-    meter, progress = Meter(Usage(storage=10), prices, now=0), pb.Progress()
-    meter.hear(pb.Heartbeat(sender="a", usage=pb.Usage(cpu=2)), now=1)
-    meter.hear(pb.Heartbeat(sender="b", usage=pb.Usage(cpu=1, accelerators={"l4": 1})), now=1)
-    meter.tick(progress, now=2)
-    assert (progress.cost, progress.cost_per_hour, progress.unpriced) == (8, 4 * 3600, ["l4"])

@@ -13,11 +13,14 @@ def result_text(black_lead: float) -> str:
     return f"{'B' if black_lead > 0 else 'W'}+{abs(black_lead):g}" if black_lead else "0"
 
 
+def result_of(game: Game) -> str:
+    resignation = "B+R" if len(game.moves) % 2 else "W+R"
+    return resignation if game.resigned else result_text(game.black_lead)
+
+
 def to_sgf(game: Game) -> bytes:
     player = f"generation {game.generation}"
-    resignation = "B+R" if len(game.moves) % 2 else "W+R"
-    result = resignation if game.resigned else result_text(game.black_lead)
-    facts = {"PB": player, "PW": player, "RE": result}
+    facts = {"PB": player, "PW": player, "RE": result_of(game)}
     return game_as_sgf(game.board_size, game.komi, game.moves, facts)
 
 

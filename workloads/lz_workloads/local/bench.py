@@ -93,6 +93,7 @@ def time_selfplay(bench: Bench, usage: Usage, seconds: float) -> Json:
     elapsed = time.perf_counter() - started
     alone += _network_alone(worker.player, seconds / 4)
     return {
+        "device": "cuda" if gpu_count() else "cpu",
         "precision": worker.player.precision,
         "threads": usage.threads,
         "seconds": elapsed,

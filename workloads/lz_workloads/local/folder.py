@@ -13,6 +13,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.schema import Json
 from lz_api.status import Phase, Progress
 from lz_workloads.replay import database, files
+from lz_workloads.replay.history import history_in
 from lz_workloads.replay.identity import read_identity
 
 FAILURE_FILE = "failure.txt"
@@ -68,6 +69,12 @@ class RunFolder:
             return pb.Progress()
         with closing(database.Database(self.path)) as reader:
             return reader.progress() or pb.Progress()
+
+    def history(self) -> pb.History:
+        if not self.progress().store_id:
+            return pb.History()
+        with closing(database.Database(self.path)) as reader:
+            return history_in(reader)
 
     def newest_network(self, up_to: int | None = None) -> tuple[int, bytes]:
         headers = []

@@ -6,7 +6,7 @@ from pathlib import Path
 import joblib
 import psutil
 
-from lz_api.pricing import Usage
+from lz_api.pricing import Holding, Usage
 from lz_api.spec import Resources, Spec
 from lz_workloads.network.accelerators import gpu_count
 
@@ -40,6 +40,14 @@ class Shares:
     trainer: Usage
     store: Usage
     evaluator: Usage
+
+    def holdings(self, spec: Spec, workers: int) -> list[Holding]:
+        return [
+            Holding(role="training", usage=self.trainer),
+            Holding(role="selfplay", usage=self.worker, pods=workers),
+            Holding(role="replay", usage=self.store, pods=spec.replay.replicas),
+            Holding(role="evaluation", usage=self.evaluator, pods=int(spec.evaluation.share > 0)),
+        ]
 
 
 def share_out(machine: Machine, spec: Spec) -> Shares:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lz_api import Role
+from lz_api.logs import last_message
 from lz_api.schema import Record
 from lz_api.settings import role_environment
 
@@ -51,7 +52,7 @@ class RoleProcess:
             return f"killed by signal {-self.exit_code}"
         with self.log.open("rb") as log:
             log.seek(max(0, self.log.stat().st_size - 1000))
-            return log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            return last_message(log.read().decode(errors="replace"))
 
     def ask_to_stop(self) -> None:
         if self._process:

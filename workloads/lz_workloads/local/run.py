@@ -58,7 +58,9 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
     """Returns when a stop rule is met or a signal comes, with everything saved."""
     spec, _ = settle(manifest, folder)
     shares = share_out(Machine.at_hand(), spec)
-    if problem := budget_problem(spec, shares.trainer):
+    count = workers or shares.workers
+    holdings = shares.holdings(spec, count)
+    if problem := budget_problem(spec, holdings):
         raise UserError(problem)
     if spec.suspend:
         raise UserError("spec.suspend is true; add --set suspend=false to run")
@@ -74,6 +76,7 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
                 shards.others.format(number) if number else address,
                 shares.store,
                 shards,
+                holdings,
             )
             for number in range(shards.count)
         ]
@@ -88,7 +91,6 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
 
         playing = SelfPlaySettings.of(spec, address, shares.worker)
         training = TrainingSettings.of(spec, address, shares.trainer)
-        count = workers or shares.workers
         display.note(
             f"{identity.name}: {spec.game.board_size}x{spec.game.board_size}, network "
             f"{spec.network.blocks}x{spec.network.filters}, training on {training.device}, "
@@ -108,7 +110,7 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
             stores[-1].environment[SHARD_VARIABLE] = str(number)
         supervisor = Supervisor(stores, clients, spec.training.max_failures, display)
         try:
-            supervisor.run(RunFolder(folder), digest(storing[0].to_json()))
+            supervisor.run(RunFolder(folder), address, digest(storing[0].to_json()))
         except UserError as failure:
             (folder / FAILURE_FILE).write_text(str(failure))
             raise

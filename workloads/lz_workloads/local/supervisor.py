@@ -4,13 +4,14 @@ import signal
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Protocol
 
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.local.folder import RunFolder
 from lz_workloads.local.process import RoleProcess
+from lz_workloads.replay.client import StoreClient, StoreError
 
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 30
@@ -36,18 +37,19 @@ class Supervisor:
         self._signals = 0
         # For each process: its crashes in a row, and how far its work had come at the last.
         self._crashes: dict[RoleProcess, tuple[int, int]] = {}
+        self._restarts: dict[str, int] = {}  # over the whole run, for the store to keep
 
-    def run(self, folder: RunFolder, settings_digest: str) -> None:
-        with self._counting_signals():
+    def run(self, folder: RunFolder, address: str, settings_digest: str) -> None:
+        with self._counting_signals(), closing(StoreClient(address, 0, call_seconds=1)) as client:
             try:
                 for store in self._stores:
                     store.start()
-                self._watch(folder, settings_digest)
+                self._watch(folder, client, settings_digest)
             finally:
                 self._stop_all()
         self._display.show(folder.progress())
 
-    def _watch(self, folder: RunFolder, settings_digest: str) -> None:
+    def _watch(self, folder: RunFolder, store: StoreClient, settings_digest: str) -> None:
         have_started, progress = False, pb.Progress()
         while not self._signals:
             dead = [p for p in (*self._stores, *self._clients) if p.exit_code is not None]
@@ -64,6 +66,9 @@ class Supervisor:
                         client.start()
             for process in dead:
                 self._restart(process, progress)
+            if any(progress.restarts.get(key, 0) < n for key, n in self._restarts.items()):
+                with suppress(StoreError):
+                    store.progress(pb.Inquiry(restarts=self._restarts))
             time.sleep(POLL_SECONDS)
 
     def _restart(self, process: RoleProcess, progress: pb.Progress) -> None:
@@ -73,6 +78,8 @@ class Supervisor:
         crashes, work_before = self._crashes.get(process, (0, work))
         crashes = 1 if work > work_before else crashes + 1
         self._crashes[process] = crashes, work
+        key = f"{process.role}/crash"
+        self._restarts[key] = 1 + max(self._restarts.get(key, 0), progress.restarts.get(key, 0))
         if crashes >= self._max_failures:
             raise UserError(
                 f"{process.role} died {crashes} times with no progress: {process.last_words()}\n"

@@ -20,11 +20,14 @@ CALL_SECONDS = 30
 FILE_SECONDS = 600
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 2
 QUIET_SECONDS = 5  # a store that is starting is not worth a warning
-WORTH_RETRYING = {
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.DEADLINE_EXCEEDED,
-    grpc.StatusCode.CANCELLED,  # by a store that is shutting down
+# A broken connection can show as almost any other code.
+REFUSALS = {
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.FAILED_PRECONDITION,
+    grpc.StatusCode.RESOURCE_EXHAUSTED,
+    grpc.StatusCode.UNIMPLEMENTED,
 }
+CRASH_WORDS = "Exception "  # begin the reason when the store's own code has failed
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -56,8 +59,12 @@ class StoreClient:
     def report(self, heartbeat: pb.Heartbeat) -> pb.Progress:
         return self._retrying(lambda: self._stub.Report(heartbeat, timeout=self._seconds))
 
-    def progress(self) -> pb.Progress:
-        return self._retrying(lambda: self._stub.GetProgress(pb.Empty(), timeout=self._seconds))
+    def progress(self, inquiry: pb.Inquiry | None = None) -> pb.Progress:
+        request = inquiry or pb.Inquiry()
+        return self._retrying(lambda: self._stub.GetProgress(request, timeout=self._seconds))
+
+    def history(self) -> pb.History:
+        return self._retrying(lambda: self._stub.GetHistory(pb.Empty(), timeout=self._seconds))
 
     def add_records(self, records: list[pb.Record]) -> pb.Receipt:
         request = pb.Records(records=records, shard=self._shard)
@@ -121,7 +128,9 @@ class StoreClient:
                 reason = str(error)
             except grpc.RpcError as error:
                 reason = str(error.details())
-                if error.code() not in WORTH_RETRYING:
+                if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+                    reason = "its image is too old for this; set spec.image to this version's"
+                if error.code() in REFUSALS or reason.startswith(CRASH_WORDS):
                     raise StoreError(f"the replay store refused: {reason}") from None
             waited = time.monotonic() - started
             if waited >= self._patience_seconds:

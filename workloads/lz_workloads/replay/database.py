@@ -2,12 +2,12 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lz_api.protocol.replay_pb2 import FileHeader, FileKind, Progress, Record, Result
+from lz_api.protocol.replay_pb2 import FileHeader, FileKind, Moment, Progress, Record, Result, Stay
 
 FILE_NAME = "store.sqlite"
 PAGE_OF_RECORDS = 200
@@ -42,6 +42,14 @@ CREATE TABLE IF NOT EXISTS files (
 );
 CREATE TABLE IF NOT EXISTS matches (
     id       BLOB NOT NULL UNIQUE,
+    checksum INTEGER NOT NULL,
+    content  BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS moments (
+    checksum INTEGER NOT NULL,
+    content  BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS stays (
     checksum INTEGER NOT NULL,
     content  BLOB NOT NULL
 );
@@ -132,7 +140,24 @@ class Database:
         return bool(self._changes("INSERT OR IGNORE INTO matches VALUES (?, ?, ?)", *row))
 
     def results(self) -> list[Result]:
+        if self._has_table("results"):  # format 1
+            rows = self._rows("SELECT result FROM results ORDER BY rowid")
+            return [Result.FromString(content) for (content,) in rows]
         return [Result.FromString(content) for content in self._sound_rows("matches")]
+
+    def add_moment(self, moment: Moment) -> None:
+        self._add_checked("moments", moment.SerializeToString())
+
+    def moments(self) -> list[Moment]:
+        return [Moment.FromString(content) for content in self._sound_rows("moments")]
+
+    def replace_stays(self, stays: Iterable[Stay]) -> None:
+        self._changes("DELETE FROM stays")
+        for stay in stays:
+            self._add_checked("stays", stay.SerializeToString())
+
+    def stays(self) -> list[Stay]:
+        return [Stay.FromString(content) for content in self._sound_rows("stays")]
 
     def add_record(self, record: Record, positions: int, sequence: int | None = None) -> int | None:
         """Its place in the sequence, or None if it was already there."""
@@ -170,6 +195,13 @@ class Database:
     def record_at(self, sequence: int) -> bytes | None:
         rows = self._rows(f"SELECT {_CONTENT} FROM records WHERE sequence = ?", sequence)
         return rows[0][0] if rows else None
+
+    def records_spread_out(self, count: int) -> list[bytes]:
+        """From the oldest to the newest."""
+        first = self._rows("SELECT MIN(sequence) FROM records")[0][0] or 0
+        span = self.last_sequence() - first
+        places = sorted({first + span * at // (count - 1) for at in range(count)})
+        return list(filter(None, map(self.record_at, places)))
 
     def records(self) -> Iterator[bytes]:
         return (record for _, record in self.records_after(0))
@@ -234,15 +266,20 @@ class Database:
             self._changes("BEGIN")
             if progress := self.progress():
                 self.save_progress(progress)
-            for (result,) in self._rows("SELECT result FROM results ORDER BY rowid"):
-                self.add_result(Result.FromString(result))
+            for result in self.results():
+                self.add_result(result)
             self._changes("DROP TABLE progress")
             self._changes("DROP TABLE results")
 
     def _has_table(self, name: str) -> bool:
         return bool(self._rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
 
+    def _add_checked(self, table: str, content: bytes) -> None:
+        self._changes(f"INSERT INTO {table} VALUES (?, ?)", zlib.crc32(content), content)
+
     def _sound_rows(self, table: str) -> list[bytes]:
+        if not self._has_table(table):
+            return []  # in format 1, which a reader leaves as it is
         rows = self._rows(f"SELECT checksum, CAST(content AS BLOB) FROM {table} ORDER BY rowid")
         return [content for checksum, content in rows if checksum == zlib.crc32(content or b"")]
 

@@ -1,8 +1,9 @@
 """Takes weights and games out of a store, be it a folder or a server."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
@@ -19,13 +20,17 @@ class Source(Protocol):
     def records(self) -> Iterator[bytes]: ...
 
 
+def writing_for_the_user(path: Path) -> AbstractContextManager[BinaryIO]:
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not a plain file; name the file to write to")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return replacing(path.resolve())
+
+
 def export_weights(source: Source, path: Path) -> int:
     """Gzipped if the name ends in .gz. Returns the generation."""
-    if path.exists() and not path.is_file():
-        raise UserError(f"{path} is not a plain file; name the file to write the weights to")
     generation, content = source.newest_network()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path.resolve()) as stream:
+    with writing_for_the_user(path) as stream:
         write_weights(Weights.from_bytes(content), stream, gzipped=path.suffix == ".gz")
     return generation
 

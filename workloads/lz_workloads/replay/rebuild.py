@@ -39,6 +39,8 @@ def snapshot_of(database: Database, progress: pb.Progress, salvaging: bool = Fal
     )
     with dispensable("match results"):
         snapshot.results.extend(database.results())
+    with dispensable("moments of the run's history"):
+        snapshot.moments.extend(database.moments())
     with dispensable("marks of the window"):
         snapshot.marks.update(database.marks())
     return snapshot
@@ -66,6 +68,8 @@ def write_database(
                     new.add_mark(*mark)
                 for result in snapshot.results:
                     new.add_result(result)
+                for moment in snapshot.moments:
+                    new.add_moment(moment)
             new.empty_the_log()
         for suffix in ("-wal", "-shm", "-journal"):  # SQLite would apply them to the new file
             (folder / f"{FILE_NAME}{suffix}").unlink(missing_ok=True)

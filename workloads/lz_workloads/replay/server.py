@@ -44,7 +44,7 @@ def serve(settings: ReplaySettings, stop: threading.Event, number: int = 0) -> N
 
 def _serve(store: Store, settings: ReplaySettings, stop: threading.Event) -> None:
     with ExitStack() as running:  # which ends these in the opposite order
-        running.callback(_tick, store)
+        running.callback(_tick_a_last_time, store)
         if settings.backup:
             from lz_workloads.replay.backup import Backups
 
@@ -66,6 +66,12 @@ def _tick(store: Store) -> None:
         store.tick()
     if store.state.own.lack_of_room != lacked_room:
         log.warning("%s", store.state.own.lack_of_room or "there is room again")
+
+
+def _tick_a_last_time(store: Store) -> None:
+    _tick(store)
+    with suppress(sqlite3.OperationalError):
+        store.close_the_books()
 
 
 def _report(store: Store, settings: ReplaySettings, done: threading.Event) -> None:

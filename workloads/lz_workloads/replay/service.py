@@ -16,6 +16,7 @@ from lz_api.protocol.replay_pb2_grpc import ReplayServicer
 from lz_workloads.replay.batch import to_message
 from lz_workloads.replay.database import PAGE_OF_RECORDS, Database
 from lz_workloads.replay.files import readable_pieces
+from lz_workloads.replay.history import history_in
 from lz_workloads.replay.pool import NothingToSample
 from lz_workloads.replay.shelf import Fenced
 from lz_workloads.replay.state import TryAgain
@@ -37,8 +38,13 @@ class Service(ReplayServicer):
             self._store.hear(request)
         return self._store.progress
 
-    def GetProgress(self, request: pb.Empty, context: Context) -> pb.Progress:
-        return self._store.progress
+    def GetProgress(self, request: pb.Inquiry, context: Context) -> pb.Progress:
+        with self._answering(context, self._store.number):
+            return self._store.answer(request)
+
+    def GetHistory(self, request: pb.Empty, context: Context) -> pb.History:
+        with self._answering(context), closing(Database(self._store.state.folder)) as reader:
+            return history_in(reader)
 
     def AddRecords(self, request: pb.Records, context: Context) -> pb.Receipt:
         with self._answering(context, request.shard):

@@ -1,19 +1,23 @@
 """One shard of the store. Whatever one of its methods has returned from is on disk.
 
 Every shard holds games. The first also holds the files and the ratings, and keeps the run's totals,
-clock and bill.
+clock and history.
 """
 
 import copy
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import ReplaySettings, digest
 from lz_workloads.replay import ladder
+from lz_workloads.replay.account import Account
 from lz_workloads.replay.games import Games
+from lz_workloads.replay.heartbeat import new_facts
+from lz_workloads.replay.history import Chronicle
 from lz_workloads.replay.identity import require_every_shard
 from lz_workloads.replay.meter import Meter
 from lz_workloads.replay.room import Room
@@ -27,8 +31,13 @@ class Store:
         self.of_the_backup = pb.Shard(backup_is_behind=bool(settings.backup))  # what it last said
         self._heard_of_the_run: pb.Progress | None = None  # from the first shard
         require_every_shard(state.progress, settings)
-        self._meter = Meter(settings.usage, settings.prices, time.monotonic())
+        self._meter = Meter(time.monotonic())
+        self._chronicle, self._itself = (
+            Chronicle(state.database),
+            new_facts("replay", settings.usage),
+        )
         with state.changing() as progress:
+            self._account = Account(settings, state.database, progress)
             progress.settings_digest = digest(settings.to_json())
             ladder.rate(state.database.results(), settings.anchor, progress)
             ladder.set_up_gating(settings.gating, progress)
@@ -49,6 +58,24 @@ class Store:
 
     def hear(self, heartbeat: pb.Heartbeat) -> None:
         self._meter.hear(heartbeat, time.monotonic())
+
+    def answer(self, inquiry: pb.Inquiry) -> pb.Progress:
+        if not inquiry.ByteSize():
+            return self.progress
+        with self.state.lock:
+            # A full disk is among the things that the answer has to tell of.
+            with suppress(sqlite3.OperationalError), self.state.changing() as progress:
+                if inquiry.HasField("bill"):
+                    self._account.take(inquiry.bill, progress)
+                for key, count in inquiry.restarts.items():
+                    progress.restarts[key] = max(count, progress.restarts[key])
+            answer = copy.deepcopy(self.progress)
+            answer.stays.extend(self._account.stays if inquiry.wants_stays else [])
+        return answer
+
+    def close_the_books(self) -> None:
+        with self.state.changing():
+            self._account.save()
 
     def hear_of_the_run(self, progress: pb.Progress) -> None:
         """Once the first shard has counted this one, so that it can tell a loss from new games."""
@@ -110,7 +137,16 @@ class Store:
         for heartbeat in self._meter.present(time.monotonic()):
             if heartbeat.shard.number:
                 take_in_report(progress, heartbeat.shard)
-        self._meter.tick(progress, time.monotonic())
+        now, today = time.monotonic(), time.time()
+        self._account.charge(progress, self._meter.tick(progress, now))
+        heard = [*self._meter.still_heard(now), (now, self._itself)]
+        self._account.witness(((today + at - now, beat) for at, beat in heard), progress)
+        self._chronicle.keep_up(progress)
+        sampled = sum(shard.window_positions for shard in progress.shards)
+        progress.window_fill = sampled / self._settings.window
+        progress.window_seconds = self._chronicle.age_of_the_last(sampled, progress)
+        if volume := self._settings.usage.storage * 2**30:
+            progress.volume_fill = max(shard.stored_bytes for shard in progress.shards) / volume
 
     def _follow_the_run(self, progress: pb.Progress) -> None:
         if run := self._heard_of_the_run:

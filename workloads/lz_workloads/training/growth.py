@@ -8,9 +8,9 @@ from collections.abc import Iterable
 import torch
 from torch import nn
 
+from lz_api.recipe import FALL_BEGINS
 from lz_api.spec import Stage
 from lz_workloads.training.learner import Learner
-from lz_workloads.training.schedule import FALL_BEGINS
 
 
 def grown_if_due(learner: Learner, stages: Iterable[Stage]) -> Learner:

@@ -2,10 +2,11 @@
 
 import math
 
+from lz_api.recipe import FALL_BEGINS
+
 WARM_UP_STEPS = 50
 # At a steady rate, the steps' noise ends a long run's progress. So after these the rate sinks.
 EARLY_STEPS = 4000
-FALL_BEGINS = 0.5
 FINAL_SHARE = 0.05
 
 

@@ -83,7 +83,9 @@ class Trainer:
         self.pacer = Pacer(PUBLISHING_SHARE, PUBLISHING_HEAD_START_SECONDS)
         pays_for_the_pod = fabric.local_rank == 0
         usage = settings.usage if pays_for_the_pod else Usage()
-        self._heartbeat = Heartbeat(self._store, "training", usage)
+        self._heartbeat = Heartbeat(
+            self._store, "training", usage, target_reuse=settings.sample_reuse
+        )
 
     def run(self) -> bool:
         with closing(self._heartbeat):
@@ -100,7 +102,9 @@ class Trainer:
         if action == Action.LEARN:
             self._learn()
         elif action == Action.WAIT:
+            started = time.monotonic()
             time.sleep(WAIT_SECONDS)
+            self._heartbeat.idle_seconds += time.monotonic() - started
         elif action == Action.ROLL_BACK:
             self._roll_back()
         elif self._learner.step > self._published_step:
@@ -159,7 +163,9 @@ class Trainer:
 
     def _learn(self) -> None:
         self._learner = grown_if_due(self._learner, self._settings.growth)
-        samples, heartbeat = self.feed.take(), self._heartbeat
+        waited_before, heartbeat = self.feed.waited_seconds, self._heartbeat
+        samples = self.feed.take()
+        heartbeat.fetching_seconds += self.feed.waited_seconds - waited_before
         try:
             losses = self._learner.learn(samples)
         except FloatingPointError:

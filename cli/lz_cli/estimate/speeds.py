@@ -1,0 +1,147 @@
+"""How fast a run's hardware is: from benchmarks or an earlier run, and failing those by a guess."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, ValidationError
+
+from lz_api import UserError, manifest
+from lz_api.pricing import Holding
+from lz_api.schema import Json, Record
+from lz_api.spec import Spec
+
+Work = Literal["selfplay", "training"]
+Basis = Literal["measured", "scaled", "assumed"]
+Positive = Annotated[float, Field(gt=0, le=1e18)]
+Size = Annotated[int, Field(gt=0, le=10**6)]
+
+# Operations of a forward pass that a cloud's core, or an accelerator, gets through in a second.
+ASSUMED = {
+    ("selfplay", "core"): 100e9,
+    ("training", "core"): 25e9,
+    ("selfplay", "device"): 20e12,
+    ("training", "device"): 5e12,
+}
+MOST_EVALUATIONS_PER_CORE = 50_000  # the search's limit, however fast the network is
+TRAINED_MOVES_PER_POINT = 0.32
+
+
+class Shape(NamedTuple):
+    board_size: int
+    blocks: int
+    filters: int
+
+    @property
+    def operations(self) -> float:
+        return 18 * self.board_size**2 * self.filters * (18 + 2 * self.blocks * self.filters)
+
+
+class Figure(NamedTuple):
+    value: float
+    basis: Basis
+    source: str
+
+
+class _Timing(NamedTuple):
+    work: Work
+    unit: Literal["core", "device"] | None  # None is the hardware that the manifest prefers
+    units: int
+    per_second: float
+    shape: Shape
+    source: str
+
+
+class _Bench(Record):
+    board_size: Size
+    blocks: Size
+    filters: Size
+    threads: Size
+    device: Literal["cpu", "cuda"] = "cpu"
+    evaluations_per_second: Positive | None = None
+    positions_per_second: Positive | None = None
+
+
+class _EarlierRun(Record):
+    board_size: Size | None = None
+    network: Annotated[str, Field(pattern="^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}$")]
+    games: Positive
+    positions: Positive
+    evaluations: Positive
+    evaluations_per_core: Positive
+    trainer_capacity: Positive
+
+
+class Speeds:
+    def __init__(self, spec: Spec, sources: Sequence[Path]) -> None:
+        self._spec, self._timings = spec, list[_Timing]()
+        trained = 1 if spec.self_play.puct else TRAINED_MOVES_PER_POINT
+        self.positions_per_game = Figure(trained * spec.game.board_size**2, "assumed", "")
+        self.evaluations_per_position = Figure(spec.self_play.simulations, "assumed", "")
+        for path in sources:
+            document = _document(path)
+            try:
+                take = (
+                    self._take_a_run
+                    if "games" in document and "step" in document
+                    else self._take_a_bench
+                )
+                take(document, str(path))
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise UserError(
+                    f"{path} is not from lz bench selfplay or training, or of a run that has "
+                    f"trained: {problem['loc'][0]}: {problem['msg'].lower()}"
+                ) from None
+
+    def of(self, work: Work, holding: Holding, shape: Shape, is_preferred: bool) -> Figure:
+        """Evaluations or samples a second, over all of its pods."""
+        cores, devices = holding.usage.threads, sum(holding.usage.accelerators.values())
+        unit, units = ("device", devices) if devices else ("core", cores)
+        for timing in reversed(self._timings):
+            if timing.work != work or not (
+                timing.unit == unit or (is_preferred and not timing.unit)
+            ):
+                continue
+            if timing.unit:
+                share = holding.pods * units / timing.units
+            else:
+                share = holding.pods * cores if work == "selfplay" else 1
+            speed = timing.per_second * share * timing.shape.operations / shape.operations
+            is_alike = timing.shape == shape and (not timing.unit or units == timing.units)
+            return Figure(speed, "measured" if is_alike else "scaled", timing.source)
+        speed = ASSUMED[work, unit] * units / shape.operations
+        return Figure(holding.pods * min(speed, MOST_EVALUATIONS_PER_CORE * cores), "assumed", "")
+
+    def _take_a_bench(self, document: Json, source: str) -> None:
+        bench = _Bench.model_validate(document)
+        if not (speed := bench.evaluations_per_second or bench.positions_per_second):
+            raise UserError(f"{source} has neither evaluationsPerSecond nor positionsPerSecond")
+        work: Work = "selfplay" if bench.evaluations_per_second else "training"
+        shape = Shape(bench.board_size, bench.blocks, bench.filters)
+        if bench.device == "cuda":
+            self._timings.append(_Timing(work, "device", 1, speed, shape, source))
+        else:
+            self._timings.append(_Timing(work, "core", bench.threads, speed, shape, source))
+
+    def _take_a_run(self, document: Json, source: str) -> None:
+        run, size = _EarlierRun.model_validate(document), self._spec.game.board_size
+        shape = Shape(run.board_size or size, *map(int, run.network.split("x")))
+        source += ", if the hardware and the search are the same"
+        self._timings += [
+            _Timing("selfplay", None, 1, run.evaluations_per_core, shape, source),
+            _Timing("training", None, 1, run.trainer_capacity, shape, source),
+        ]
+        basis: Basis = "measured" if shape.board_size == size else "scaled"
+        length = run.positions / run.games * (size / shape.board_size) ** 2
+        self.positions_per_game = Figure(length, basis, source)
+        self.evaluations_per_position = Figure(run.evaluations / run.positions, basis, source)
+
+
+def _document(path: Path) -> Json:
+    if not path.is_dir():
+        return manifest.read(path, "benchmark or status")
+    from lz_workloads.local.folder import RunFolder
+
+    folder = RunFolder(path)
+    return folder.status() | {"boardSize": folder.identity.game.board_size}

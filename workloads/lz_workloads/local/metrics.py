@@ -1,0 +1,27 @@
+"""A local run's metrics: those that the operator serves, under the namespace `local`."""
+
+import sqlite3
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, start_http_server
+
+from lz_api import UserError
+from lz_api.metrics import RunMetrics
+from lz_api.status import Status
+from lz_workloads.local.folder import RunFolder
+
+
+def serve_metrics(folder: Path, host: str, port: int) -> None:
+    def statuses() -> dict[tuple[str, str], Status]:
+        try:
+            status = RunFolder(folder).status()
+        except (UserError, sqlite3.DatabaseError):  # it has yet to begin, or is being rebuilt
+            return {}
+        return {("local", status["name"]): Status.model_validate(status)}
+
+    registry = CollectorRegistry()
+    registry.register(RunMetrics(statuses))
+    try:
+        start_http_server(port, host, registry)
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"cannot serve metrics on {host}, port {port}: {error}") from None
