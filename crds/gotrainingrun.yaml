@@ -2298,9 +2298,12 @@ spec:
               generation:
                 description: The latest network. Generation 0 is random.
                 type: integer
+              boardSize:
+                type: integer
+                description: As in the spec.
               network:
                 type: string
-                description: Its blocks and filters, such as 6x64.
+                description: The latest network's blocks and filters, such as 6x64.
               runningSeconds:
                 description: Time for which a worker or the trainer has been at work.
                 type: number
@@ -2319,6 +2322,11 @@ spec:
               trainerCapacity:
                 type: number
                 description: Samples a second that the trainer could take, if it never lacked games.
+              trainerHardware:
+                type: object
+                description: 'What that was measured on: devices by model, or else `cpu` cores.'
+                additionalProperties:
+                  type: integer
               trainerLoad:
                 type: number
                 description: The training that play calls for, over that capacity. Below 1, the trainer
@@ -2549,10 +2557,10 @@ spec:
                     description: The self-play pods that it asks for.
                     type: integer
                   ready:
-                    description: Those that are up.
+                    description: Those that were up at that time.
                     type: integer
                   since:
-                    description: When either last changed.
+                    description: Since when both have held steady.
                     type: string
                 required:
                 - replicas

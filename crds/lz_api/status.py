@@ -25,8 +25,10 @@ class Progress(Record):
     """The training step of the latest checkpoint."""
     generation: int = 0
     """The latest network. Generation 0 is random."""
+    board_size: int | None = None
+    """As in the spec."""
     network: str | None = None
-    """Its blocks and filters, such as 6x64."""
+    """The latest network's blocks and filters, such as 6x64."""
     running_seconds: float = 0
     """Time for which a worker or the trainer has been at work."""
     evaluations_per_second: float = 0
@@ -39,6 +41,8 @@ class Progress(Record):
     """What one core of self-play has lately done in a second."""
     trainer_capacity: float | None = None
     """Samples a second that the trainer could take, if it never lacked games."""
+    trainer_hardware: dict[str, int] | None = None
+    """What that was measured on: devices by model, or else `cpu` cores."""
     trainer_load: float | None = None
     """The training that play calls for, over that capacity. Below 1, the trainer waits."""
     bottleneck: balance.Bottleneck | None = None
@@ -137,6 +141,7 @@ class Progress(Record):
             evaluations=message.evaluations,
             step=message.step,
             generation=message.generation,
+            board_size=message.board_size or None,
             network=f"{message.blocks}x{message.filters}" if message.blocks else None,
             running_seconds=round(message.running_seconds, 1),
             evaluations_per_second=round(message.evaluations_per_second),
@@ -144,6 +149,7 @@ class Progress(Record):
             positions_per_second=round(message.positions_per_second, 1),
             evaluations_per_core=round(message.evaluations_per_thread, 1) or None,
             trainer_capacity=round(message.trainer_capacity, 1) or None,
+            trainer_hardware=dict(message.trainer_hardware) or None,
             trainer_load=load and round(load, 3),
             bottleneck=bottleneck,
             advice=advice,
@@ -286,9 +292,9 @@ class Scaling(Record):
     replicas: int
     """The self-play pods that it asks for."""
     ready: int
-    """Those that are up."""
+    """Those that were up at that time."""
     since: str
-    """When either last changed."""
+    """Since when both have held steady."""
 
 
 class Status(Progress):

@@ -38,19 +38,19 @@ class PodLog:
         self._entries: dict[str, _Entry] = {}  # by UID
 
     def see(self, pod: Json, is_gone: bool = False) -> None:
-        if not (scheduled := true_condition(pod, "PodScheduled")):
-            return
         uid, labels = pod["metadata"]["uid"], pod["metadata"]["labels"]
-        known, start = self._entries.get(uid), _moment(scheduled["lastTransitionTime"])
         end = min(_end(pod), time.time() if is_gone else math.inf)
-        if known:
+        if known := self._entries.get(uid):  # a kubelet that rejects a pod wipes its conditions
             stay = known.stay._replace(end=min(end, known.stay.end))
-        else:
+        elif scheduled := true_condition(pod, "PodScheduled"):
             host = pod["spec"].get("hostname", pod["metadata"]["name"])
+            start = _moment(scheduled["lastTransitionTime"])
             stay = Stay(host, pod["spec"]["nodeName"], _holding(pod), start, end)
+        else:
+            return
         disruptions = int(bool(true_condition(pod, "DisruptionTarget")))
         entry = self._entries[uid] = _Entry(labels.get(UID_LABEL), stay, _crashes(pod), disruptions)
-        if known or start > self.begun_at:  # or an earlier operator may have counted them
+        if known or stay.start > self.begun_at:  # or an earlier operator may have counted them
             crashes, disruptions = known[2:] if known else (0, 0)
             cause = "out_of_memory" if last_words(pod) == OUT_OF_MEMORY else "crash"
             rises = {cause: entry.crashes - crashes, "disruption": entry.disruptions - disruptions}
@@ -94,8 +94,8 @@ def _endings(pod: Json) -> list[Json]:
 def _end(pod: Json) -> float:
     if pod["status"].get("phase") in ("Succeeded", "Failed"):
         moments = [ending["finishedAt"] for ending in _endings(pod) if ending.get("finishedAt")]
-        changes = [each["lastTransitionTime"] for each in pod["status"]["conditions"]]
-        return _moment(max(moments or changes))
+        changes = [each["lastTransitionTime"] for each in pod["status"].get("conditions", [])]
+        return _moment(max(moments or changes)) if moments or changes else time.time()
     due = pod["metadata"].get("deletionTimestamp")
     return _moment(due) + STRANDED_AFTER.total_seconds() if due else math.inf
 

@@ -59,3 +59,22 @@ def test_it_says_what_is_measured_assumed_or_unpriced(estimate):
     assert [figure["basis"] for figure in result["figures"][:2]] == ["assumed", "scaled"]
     assert "No price is known for gpu" in estimate(spares, as_json=False)
     assert "2,000 evaluations a second: measured from play" in estimate(as_json=False)
+
+
+@pytest.mark.parametrize(
+    ("change", "bases"),
+    [
+        ("seed=1", ["measured", "measured"]),
+        ("game.boardSize=19", ["scaled", "scaled"]),
+        ("training.accelerators=[{type: gpu}]", ["assumed", "measured"]),
+    ],
+)
+def test_an_earlier_run_counts_only_for_its_own_board_and_hardware(
+    estimate, tmp_path, change, bases
+):
+    counts = dict.fromkeys(["step", "games", "positions", "evaluations", "evaluationsPerCore"], 9)
+    trainer = {"trainerCapacity": 9, "trainerHardware": {"cpu": 1}}
+    (tmp_path / "train").write_text(
+        json.dumps({"boardSize": 9, "network": "4x32"} | counts | trainer)
+    )
+    assert [figure["basis"] for figure in estimate(change)["figures"][:2]] == bases

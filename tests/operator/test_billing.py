@@ -134,6 +134,23 @@ def test_the_fuse_owns_all_that_has_pods_and_follows_what_is_spent():
     assert deadline(world.edit(stopWhen={"cost": None})) is None
 
 
+def test_the_fuse_never_comes_before_the_store_has_had_the_trainer_save():
+    world = running(stopWhen={"cost": 108_000}).reconcile(stays=[stay("replay"), stay("selfplay")])
+    store_stops_at = 1200 + (108_000 - 2400) / 3 - 300
+    assert deadline(world.wait(seconds=1200)) > store_stops_at + 60
+
+
+def test_an_edit_moves_the_fuse_forward_even_while_the_bill_waits_for_the_store():
+    world = after_an_outage(running(stopWhen={"cost": 1800}), 100)
+    assert deadline(world) == 577 and deadline(world.edit(stopWhen={"cost": 600})) == 192
+
+
+def test_a_store_of_the_first_release_fills_in_an_outage_with_its_own_count():
+    world = after_an_outage(running(stopWhen={"cost": 1800}), 900, children={}, stays=[], pods=[])
+    world.reconcile(stays=[stay("replay", 900)]).store_says(["replay"], cost=1734)
+    assert (world.status.phase, world.status.cost) == ("Succeeded", 1734)
+
+
 def test_nothing_plays_without_a_fuse_nor_after_one_until_the_store_has_said_what_was_spent():
     world = running(stopWhen={"cost": 1800})
     del world.seen.children[fuse_key(world.run)]

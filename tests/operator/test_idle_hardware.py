@@ -43,6 +43,14 @@ def test_it_allows_for_other_pools_and_for_pods_that_find_no_node():
     assert counts_over_time(autoscaled(), 100, most_nodes=5, noise=0) == [10] * 12
 
 
+def test_a_worker_that_comes_and_goes_does_not_hold_it_up():
+    world = autoscaled()
+    for up in (40, 39, 40, 39):
+        roles = ["replay", "training", *["selfplay"] * up]
+        world.store_says(roles, positions_per_second=100 * up, **TRAINER).wait(minutes=2)
+    assert world.replicas()[1] == 10
+
+
 def test_scaling_by_hand_is_obeyed_at_once_and_the_spec_is_never_written():
     world = autoscaled()
     assert counts_over_time(world, 100, noise=0)[-1] == 10

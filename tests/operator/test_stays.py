@@ -44,12 +44,15 @@ def test_a_pod_holds_what_it_and_its_sidecars_request_from_when_it_is_scheduled(
     assert view.pod_log.stays("a namesake's") == []
 
 
-@pytest.mark.parametrize("how", ["finished", "deleted", "missed"])
+@pytest.mark.parametrize("how", ["finished", "rejected", "deleted", "missed"])
 def test_a_stay_ends_with_its_pod_and_is_kept_until_it_is_billed(how):
     view = View()
     view.note(pod())
     if how == "finished":
         view.note(pod(2, status=ended(0, phase="Succeeded")))
+    if how == "rejected":
+        view.note(pod(2) | {"status": {"phase": "Failed", "reason": "OutOfcpu"}})
+        assert view.pod_log.stays("uid")[0].end < math.inf
     if how != "missed":
         view.note(pod(3), is_gone=True)
     with view.looking_afresh("Pod"):

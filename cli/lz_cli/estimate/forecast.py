@@ -92,11 +92,10 @@ def _speeds(
     spec: Spec, speeds: Speeds, entry: Accelerator, shape: Shape
 ) -> Iterator[tuple[str, Figure]]:
     """The trainer's comes first."""
-    is_preferred = entry == spec.usable_accelerators[0]
-    yield "samples a second", speeds.of("training", trainer_on(spec, entry), shape, is_preferred)
+    yield "samples a second", speeds.of("training", trainer_on(spec, entry), shape)
     names = ["", *(f" in the pool {pool.name}" for pool in spec.self_play.pools)]
     for name, pool in zip(names, beside_the_trainer(spec, spec.self_play.replicas), strict=False):
-        yield f"evaluations a second{name}", speeds.of("selfplay", pool, shape, not name)
+        yield f"evaluations a second{name}", speeds.of("selfplay", pool, shape)
 
 
 def _to_the_end(spec: Spec, speeds: Speeds, entry: Accelerator) -> Json:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, ValidationError
 
 from lz_api import UserError, manifest
-from lz_api.pricing import Holding
+from lz_api.pricing import Holding, Usage
 from lz_api.schema import Json, Record
 from lz_api.spec import Spec
 
@@ -23,6 +23,7 @@ ASSUMED = {
     ("selfplay", "device"): 20e12,
     ("training", "device"): 5e12,
 }
+CPU, ANY_DEVICE = "cpu", "*"
 MOST_EVALUATIONS_PER_CORE = 50_000  # the search's limit, however fast the network is
 TRAINED_MOVES_PER_POINT = 0.32
 
@@ -45,7 +46,7 @@ class Figure(NamedTuple):
 
 class _Timing(NamedTuple):
     work: Work
-    unit: Literal["core", "device"] | None  # None is the hardware that the manifest prefers
+    hardware: str
     units: int
     per_second: float
     shape: Shape
@@ -63,13 +64,14 @@ class _Bench(Record):
 
 
 class _EarlierRun(Record):
-    board_size: Size | None = None
+    board_size: Size
     network: Annotated[str, Field(pattern="^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}$")]
     games: Positive
     positions: Positive
     evaluations: Positive
     evaluations_per_core: Positive
     trainer_capacity: Positive
+    trainer_hardware: Annotated[dict[str, Size], Field(min_length=1, max_length=1)]
 
 
 class Speeds:
@@ -94,24 +96,22 @@ class Speeds:
                     f"trained: {problem['loc'][0]}: {problem['msg'].lower()}"
                 ) from None
 
-    def of(self, work: Work, holding: Holding, shape: Shape, is_preferred: bool) -> Figure:
+    def of(self, work: Work, holding: Holding, shape: Shape) -> Figure:
         """Evaluations or samples a second, over all of its pods."""
-        cores, devices = holding.usage.threads, sum(holding.usage.accelerators.values())
-        unit, units = ("device", devices) if devices else ("core", cores)
+        cores = holding.usage.threads
+        ((hardware, each),) = (holding.usage.accelerators or {CPU: cores}).items()
+        units = each * holding.pods
         for timing in reversed(self._timings):
-            if timing.work != work or not (
-                timing.unit == unit or (is_preferred and not timing.unit)
-            ):
-                continue
-            if timing.unit:
-                share = holding.pods * units / timing.units
-            else:
-                share = holding.pods * cores if work == "selfplay" else 1
-            speed = timing.per_second * share * timing.shape.operations / shape.operations
-            is_alike = timing.shape == shape and (not timing.unit or units == timing.units)
-            return Figure(speed, "measured" if is_alike else "scaled", timing.source)
-        speed = ASSUMED[work, unit] * units / shape.operations
-        return Figure(holding.pods * min(speed, MOST_EVALUATIONS_PER_CORE * cores), "assumed", "")
+            is_stood_for = timing.hardware == ANY_DEVICE and hardware != CPU
+            if timing.work == work and (timing.hardware == hardware or is_stood_for):
+                share = units / timing.units * timing.shape.operations / shape.operations
+                is_alike = timing.shape == shape and timing.units == (
+                    each if work == "selfplay" else units
+                )
+                basis: Basis = "measured" if is_alike else "scaled"
+                return Figure(timing.per_second * share, basis, timing.source)
+        speed = ASSUMED[work, "core" if hardware == CPU else "device"] * units / shape.operations
+        return Figure(min(speed, MOST_EVALUATIONS_PER_CORE * cores * holding.pods), "assumed", "")
 
     def _take_a_bench(self, document: Json, source: str) -> None:
         bench = _Bench.model_validate(document)
@@ -120,18 +120,25 @@ class Speeds:
         work: Work = "selfplay" if bench.evaluations_per_second else "training"
         shape = Shape(bench.board_size, bench.blocks, bench.filters)
         if bench.device == "cuda":
-            self._timings.append(_Timing(work, "device", 1, speed, shape, source))
+            source += ", if its GPU is the one that the run gets"
+            self._timings.append(_Timing(work, ANY_DEVICE, 1, speed, shape, source))
         else:
-            self._timings.append(_Timing(work, "core", bench.threads, speed, shape, source))
+            self._timings.append(_Timing(work, CPU, bench.threads, speed, shape, source))
 
     def _take_a_run(self, document: Json, source: str) -> None:
         run, size = _EarlierRun.model_validate(document), self._spec.game.board_size
-        shape = Shape(run.board_size or size, *map(int, run.network.split("x")))
-        source += ", if the hardware and the search are the same"
-        self._timings += [
-            _Timing("selfplay", None, 1, run.evaluations_per_core, shape, source),
-            _Timing("training", None, 1, run.trainer_capacity, shape, source),
-        ]
+        shape = Shape(run.board_size, *map(int, run.network.split("x")))
+        ((hardware, units),) = run.trainer_hardware.items()
+        self._timings.append(
+            _Timing("training", hardware, units, run.trainer_capacity, shape, source)
+        )
+        # Its workers' hardware is not on record, so it is taken to be this manifest's.
+        play, source = self._spec.self_play, f"{source}, if its self-play was set up as this one's"
+        usage = Usage.on(play.accelerator, play.resources)
+        if hardware != CPU or not usage.accelerators:
+            ((hardware, units),) = (usage.accelerators or {CPU: usage.threads}).items()
+            speed = run.evaluations_per_core * usage.threads
+            self._timings.append(_Timing("selfplay", hardware, units, speed, shape, source))
         basis: Basis = "measured" if shape.board_size == size else "scaled"
         length = run.positions / run.games * (size / shape.board_size) ** 2
         self.positions_per_game = Figure(length, basis, source)
@@ -143,5 +150,4 @@ def _document(path: Path) -> Json:
         return manifest.read(path, "benchmark or status")
     from lz_workloads.local.folder import RunFolder
 
-    folder = RunFolder(path)
-    return folder.status() | {"boardSize": folder.identity.game.board_size}
+    return RunFolder(path).status()

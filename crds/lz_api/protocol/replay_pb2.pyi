@@ -956,6 +956,26 @@ class Progress(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class TrainerHardwareEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STORE_ID_FIELD_NUMBER: _builtins.int
     SETTINGS_DIGEST_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
@@ -1012,6 +1032,8 @@ class Progress(_message.Message):
     WINDOW_SECONDS_FIELD_NUMBER: _builtins.int
     VOLUME_FILL_FIELD_NUMBER: _builtins.int
     ELO_GAIN_FIELD_NUMBER: _builtins.int
+    TRAINER_HARDWARE_FIELD_NUMBER: _builtins.int
+    BOARD_SIZE_FIELD_NUMBER: _builtins.int
     store_id: _builtins.str
     settings_digest: _builtins.str
     """Digest of the settings that the store runs with, which hold the stop rules that it applied."""
@@ -1069,6 +1091,7 @@ class Progress(_message.Message):
     volume_fill: _builtins.float
     elo_gain: _builtins.float
     """Over generation 0."""
+    board_size: _builtins.int
     @_builtins.property
     def unpriced(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -1100,6 +1123,10 @@ class Progress(_message.Message):
     @_builtins.property
     def stays(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stay]:
         """Those that the bill may lack. Only in the answer to an inquiry that wants them."""
+
+    @_builtins.property
+    def trainer_hardware(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """What the capacity was measured on: devices by model, or else `cpu` cores."""
 
     def __init__(
         self,
@@ -1160,10 +1187,12 @@ class Progress(_message.Message):
         window_seconds: _builtins.float | None = ...,
         volume_fill: _builtins.float | None = ...,
         elo_gain: _builtins.float | None = ...,
+        trainer_hardware: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        board_size: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "budget_left", b"budget_left", "cost", b"cost", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "game_length", b"game_length", "network_lag", b"network_lag", "promoted_generation", b"promoted_generation", "resign_below", b"resign_below", "seconds_left", b"seconds_left", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "blocks", b"blocks", "budget_left", b"budget_left", "cost", b"cost", "cost_per_hour", b"cost_per_hour", "costs", b"costs", "damaged_files", b"damaged_files", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "epoch", b"epoch", "evaluations", b"evaluations", "evaluations_per_second", b"evaluations_per_second", "evaluations_per_thread", b"evaluations_per_thread", "fetching_share", b"fetching_share", "filters", b"filters", "forced_promotions", b"forced_promotions", "game_length", b"game_length", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "losses", b"losses", "lost_games", b"lost_games", "network_lag", b"network_lag", "planned_rates", b"planned_rates", "playing_threads", b"playing_threads", "positions", b"positions", "positions_per_second", b"positions_per_second", "promoted_generation", b"promoted_generation", "rated_generations", b"rated_generations", "refused_records", b"refused_records", "rejections", b"rejections", "resign_below", b"resign_below", "restarts", b"restarts", "restores", b"restores", "roles_at_work", b"roles_at_work", "rollbacks", b"rollbacks", "running_seconds", b"running_seconds", "samples", b"samples", "samples_per_second", b"samples_per_second", "seconds_left", b"seconds_left", "settings_digest", b"settings_digest", "shards", b"shards", "share_done", b"share_done", "stays", b"stays", "step", b"step", "step_limit", b"step_limit", "stop_rule", b"stop_rule", "store_id", b"store_id", "target_reuse", b"target_reuse", "trainer_capacity", b"trainer_capacity", "unpriced", b"unpriced", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "blocks", b"blocks", "board_size", b"board_size", "budget_left", b"budget_left", "cost", b"cost", "cost_per_hour", b"cost_per_hour", "costs", b"costs", "damaged_files", b"damaged_files", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "epoch", b"epoch", "evaluations", b"evaluations", "evaluations_per_second", b"evaluations_per_second", "evaluations_per_thread", b"evaluations_per_thread", "fetching_share", b"fetching_share", "filters", b"filters", "forced_promotions", b"forced_promotions", "game_length", b"game_length", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "losses", b"losses", "lost_games", b"lost_games", "network_lag", b"network_lag", "planned_rates", b"planned_rates", "playing_threads", b"playing_threads", "positions", b"positions", "positions_per_second", b"positions_per_second", "promoted_generation", b"promoted_generation", "rated_generations", b"rated_generations", "refused_records", b"refused_records", "rejections", b"rejections", "resign_below", b"resign_below", "restarts", b"restarts", "restores", b"restores", "roles_at_work", b"roles_at_work", "rollbacks", b"rollbacks", "running_seconds", b"running_seconds", "samples", b"samples", "samples_per_second", b"samples_per_second", "seconds_left", b"seconds_left", "settings_digest", b"settings_digest", "shards", b"shards", "share_done", b"share_done", "stays", b"stays", "step", b"step", "step_limit", b"step_limit", "stop_rule", b"stop_rule", "store_id", b"store_id", "target_reuse", b"target_reuse", "trainer_capacity", b"trainer_capacity", "trainer_hardware", b"trainer_hardware", "unpriced", b"unpriced", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__black_win_share: _TypeAlias = _typing.Literal["black_win_share"]  # noqa: Y015
     _WhichOneofArgType__black_win_share: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share"]  # noqa: Y015

@@ -25,7 +25,9 @@ def review(run: Run, seen: Observed) -> tuple[Scaling | None, list[Notice]]:
     pools = [pod["metadata"]["labels"].get(POOL_LABEL) for pod in seen.ready_pods("selfplay")]
     asked, ready = run.workers, pools.count(MAIN_POOL)
     afresh = Scaling(replicas=asked, ready=ready, since=timestamp(seen.now))
-    if not earlier or (earlier.replicas, earlier.ready) != (asked, ready):
+    is_steady = earlier and max(ready, earlier.ready) <= MARGIN * min(ready, earlier.ready)
+    is_unmeasured = seen.store and not seen.store.trainer_capacity
+    if not (earlier and is_steady) or earlier.replicas != asked or is_unmeasured:
         return afresh, []
     load = trainer_load(seen.store) if seen.store else None
     if not (load and ready and seen.has_passed(earlier.since, seconds(play.autoscale.interval))):

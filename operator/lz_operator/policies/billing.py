@@ -2,7 +2,7 @@
 
 Status holds the costs and the time that they run up to, and both are saved in one write. Each look
 adds only what came after that time, so nothing counts twice. Pods that came and went with no
-operator to see them are known to the store, so after such a gap the bill waits for the store's word.
+operator to see them are known to the store, so after such a gap the bill waits for its word.
 """
 
 from collections import Counter
@@ -10,7 +10,7 @@ from datetime import datetime
 
 from kubernetes.utils.quantity import parse_quantity
 
-from lz_api.pricing import Holding, Usage, hourly_cost, hourly_rates, itemised, unpriced
+from lz_api.pricing import UNITEMISED, Holding, Usage, hourly_cost, hourly_rates, itemised, unpriced
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.schema import Json
 from lz_api.spec import Prices
@@ -47,6 +47,9 @@ def billed(run: Run, seen: Observed) -> Json:
         costs.update({k: hours * rate for k, rate in hourly_rates([stay.holding], prices).items()})
     if seen.store and not status.store_id:  # a volume or a backup brings its past with it
         costs |= Counter(itemised(seen.store.costs, seen.store.cost))
+    if seen.store and not seen.store.shards:  # of 0.1.0: it knows no stays, but counts by itself
+        shortfall = seen.store.cost - sum(costs.values())
+        costs.update({UNITEMISED: shortfall} if shortfall > 0 else {})
     missing = unpriced((stay.holding for stay in stays), prices)
     present = (stay.holding for stay in stays if stay.end > now)
     return {

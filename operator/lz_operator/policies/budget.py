@@ -4,6 +4,7 @@ It stops while a reserve is left. The store knows that moment too, and with no o
 trainer save and leave. Halfway through the reserve the fuse then takes away the other pods.
 """
 
+import math
 from datetime import datetime
 
 from lz_api.accelerators import Accelerator
@@ -16,7 +17,7 @@ from lz_operator.run import Run
 
 STOPPING_SECONDS = 120  # the least that the fuse leaves a store that has only to finish
 PROBE_HOURS = 0.25  # a probe is made only while the budget would pay for this much of it
-SLACK_SHARE, SLACK_SECONDS = 0.02, 2  # by which the fuse may be early, before it is moved
+SLACK_SECONDS = 2  # by which the fuse may always be early, before it is moved
 
 
 def planned_rates(run: Run) -> Lines:
@@ -24,7 +25,9 @@ def planned_rates(run: Run) -> Lines:
     holdings = beside_the_trainer(run.spec, run.workers)
     if run.spec.usable_accelerators:
         holdings.append(trainer_on(run.spec, spares.chosen(run, run.status.placement)))
-    return hourly_rates(holdings, run.spec.prices)
+    on_spot = run.status.spot_roles or []
+    placed = (h.model_copy(update={"is_spot": True}) if h.role in on_spot else h for h in holdings)
+    return hourly_rates(placed, run.spec.prices)
 
 
 def left(run: Run) -> float | None:
@@ -50,15 +53,16 @@ def deadline(
     budget, present = run.spec.stop_when.cost, fuse.get("spec", {}).get("activeDeadlineSeconds")
     if not budget or not (hourly := _hourly(run, probes)):
         return None
-    if present and billing.is_waiting_for_the_store(run, seen):
-        return int(present)  # what is left is not known
-    usable = (left(run) or 0) - reserve(budget, _hourly(run, [])) / 2
-    seconds = max(HOUR * usable / hourly, 1 if playing else STOPPING_SECONDS)
+    margin = HOUR * reserve(budget, _hourly(run, [])) / 2 / hourly  # in seconds
+    seconds = HOUR * (left(run) or 0) / hourly - margin
+    if is_unsure := billing.is_waiting_for_the_store(run, seen):
+        seconds -= seen.now.timestamp() - (run.status.billed_until or 0)
+    seconds = max(seconds, 1 if playing else STOPPING_SECONDS)
     began = fuse.get("status", {}).get("startTime")
     age = (seen.now - datetime.fromisoformat(began)).total_seconds() if began else 0
     wanted = int(min(age + seconds, 2**31))
-    is_near = present and -1 <= wanted - present <= max(SLACK_SECONDS, SLACK_SHARE * seconds)
-    return int(present) if is_near else wanted
+    slack = math.inf if is_unsure and playing else max(SLACK_SECONDS, margin / 2)
+    return int(present) if present and -1 <= wanted - present <= slack else wanted
 
 
 def _hourly(run: Run, probes: list[Accelerator]) -> float:

@@ -45,14 +45,17 @@ class Heartbeat:
     def close(self) -> None:
         self._stopped.set()
 
+    def measure_afresh(self) -> None:
+        self._counts = deque(maxlen=self._counts.maxlen)
+
     def _keep_beating(self) -> None:
         while not self._stopped.wait(BEAT_SECONDS):
             self.progress = self._beat()
 
     def _beat(self) -> pb.Progress:
         counts = self.evaluations, self.samples, self.idle_seconds, self.fetching_seconds
-        self._counts.append((time.monotonic(), *counts))
-        first, last, facts = self._counts[0], self._counts[-1], self.facts
+        (recent := self._counts).append((time.monotonic(), *counts))
+        first, last, facts = recent[0], recent[-1], self.facts
         seconds, *rises = (new - old for old, new in zip(first, last, strict=True))
         rates = [rise / max(seconds, BEAT_SECONDS) for rise in rises]
         facts.evaluations_per_second, facts.samples_per_second = rates[:2]

@@ -59,6 +59,10 @@ class Pace:
         if rank := next((beat for beat in heard if beat.target_reuse), None):
             progress.target_reuse = rank.target_reuse
         if rank and rank.samples_per_second:
+            pods = [beat for beat in heard if beat.target_reuse and beat.usage.cpu]
+            each = dict(pods[0].usage.accelerators) or {"cpu": pods[0].threads} if pods else {}
+            progress.ClearField("trainer_hardware")
+            progress.trainer_hardware.update({name: n * len(pods) for name, n in each.items()})
             busy = max(0.01, 1 - rank.idle_share)
             progress.trainer_capacity = self._training.add(
                 progress.samples_per_second, busy, seconds

@@ -38,6 +38,7 @@ class Store:
         )
         with state.changing() as progress:
             self._account = Account(settings, state.database, progress)
+            progress.board_size = settings.identity.game.board_size
             progress.settings_digest = digest(settings.to_json())
             ladder.rate(state.database.results(), settings.anchor, progress)
             ladder.set_up_gating(settings.gating, progress)

@@ -172,6 +172,8 @@ class Trainer:
             self._is_spoilt = True
             return
         self._recent.append(samples)
+        if not heartbeat.samples:
+            heartbeat.measure_afresh()  # the first step compiles, and says nothing of the rest
         heartbeat.samples += len(samples.planes)
         if self._fabric.is_global_zero:
             heartbeat.facts.samples = self._learner.samples
