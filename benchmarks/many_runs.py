@@ -69,6 +69,11 @@ async def number_of(session, kind, namespace):
     return len(page["items"]) + page["metadata"].get("remainingItemCount", 0)
 
 
+def busy_seconds():
+    times = psutil.cpu_times()
+    return times.user + times.system + times.softirq
+
+
 def writes():
     families = text_string_to_metric_families(call("kubectl", "get", "--raw", "/metrics"))
     plurals = {path_of(kind, "").rpartition("/")[2] for kind in (KIND, "Event", *CHILDREN)}
@@ -106,16 +111,19 @@ async def time_the_operator(session, count):
     await new_runs(session, "operated", count)
     with leading_operator("operated") as operator:
         started, cpu_before = time.monotonic(), sum(operator.cpu_times()[:2])
+        all_before = busy_seconds()
         for kind, each in reversed(CHILDREN.items()):
             while await number_of(session, kind, "operated") < each * count:
                 assert operator.status() != psutil.STATUS_ZOMBIE, "the operator has exited"
                 await asyncio.sleep(0.25)
         seconds, cpu = time.monotonic() - started, sum(operator.cpu_times()[:2]) - cpu_before
+        all_cpu = busy_seconds() - all_before
         await asyncio.sleep(2)
         before = writes()
         await asyncio.sleep(REST_SECONDS)
         peak = Path(f"/proc/{operator.pid}/status").read_text().split("VmHWM:")[1].split()[0]
         print(f"The operator: {seconds:.1f} s, with {cpu:.1f} s of its own CPU time")
+        print(f"The machine's CPU time meanwhile: {all_cpu:.1f} s")
         print(f"Its peak memory: {int(peak) / 1024:.0f} MiB")
         print(f"Its writes in {REST_SECONDS} s at rest: {writes() - before:.0f}")
     return seconds

@@ -1,13 +1,14 @@
 """`python -m lz_operator`: waits to be the leader, and then keeps a reconciler for each run."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
 import signal
 import sys
 
-from kubernetes.aio.client import ApiClient
+from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config import load_incluster_config
 from prometheus_client import REGISTRY, disable_created_metrics, start_http_server
 
@@ -38,9 +39,14 @@ async def main() -> None:
     disable_created_metrics()  # type: ignore[no-untyped-call]
     start_http_server(METRICS_PORT)
     load_incluster_config()
+    gc.freeze()  # the Kubernetes client's thousands of classes would be walked again and again
+    gc.set_threshold(20_000)
 
     async def lead() -> None:
-        async with ApiClient() as client:
+        configuration = Configuration.get_default_copy()
+        # Or each call would look for proxies and for .netrc, on a thread: a third of all our work.
+        configuration.client_session_kwargs = {"trust_env": False}
+        async with ApiClient(configuration) as client:
             dispatcher = Dispatcher(client, chart)
             REGISTRY.register(RunMetrics(dispatcher.statuses))
             RUNS.set_function(lambda: len(dispatcher.statuses()))

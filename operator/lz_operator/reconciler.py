@@ -50,6 +50,7 @@ class Reconciler:
     ) -> None:
         self.status: Status | None = None  # the latest, for metrics
         self.view = View()
+        self._run: Run | None = None
         self._namespace, self._name, self._chart = namespace, name, chart
         self._count_runs, self._woken = count_runs, asyncio.Event()
         self._writer, self._uid, self._generation = Writer(namespace, self.view), "", 0
@@ -90,7 +91,7 @@ class Reconciler:
         if body is None or body["metadata"].get("deletionTimestamp"):
             return None
         try:
-            run = Run.of(body, self._chart)
+            run = self._run = Run.of(body, self._chart, self._run)
         except ValidationError as error:  # only a CRD of another version lets such a spec in
             await self._refuse_spec(body, error)
             return RESYNC_SECONDS

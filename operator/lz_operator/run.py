@@ -1,7 +1,7 @@
 """A `GoTrainingRun` as the operator sees it, and the names of what belongs to it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from lz_api import API_VERSION, GROUP, KIND, Role, recipe
@@ -42,8 +42,12 @@ class Run:
     chart: Chart
 
     @classmethod
-    def of(cls, body: Json, chart: Chart) -> "Run":
+    def of(cls, body: Json, chart: Chart, earlier: "Run | None" = None) -> "Run":
+        """An earlier reading saves working out the same spec again."""
         metadata, status = body["metadata"], Status.model_validate(body.get("status", {}))
+        version = metadata.get("uid"), metadata.get("generation"), status.defaults
+        if earlier and version == (earlier.uid, earlier.generation, earlier.status.defaults):
+            return replace(earlier, annotations=metadata.get("annotations", {}), status=status)
         given = Spec.model_validate(body.get("spec", {}))
         defaults = status.defaults or recipe.defaults_for(given) | chart.defaults
         return cls(

@@ -53,9 +53,17 @@ async def watch(
     )
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """kopf would copy each object, for handlers of changes. We have none."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 def kopf_settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffs()
     settings.scanning.disabled = True  # or it needs to list namespaces and CRDs
     # For ever, or one namespace that is gone would end the watches on all the others.
     settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS)
