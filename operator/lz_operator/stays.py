@@ -18,7 +18,7 @@ from lz_api.pricing import Holding, Usage
 from lz_api.schema import Json
 from lz_api.settings import EXIT_INTERRUPTED, SETTINGS_VARIABLE
 from lz_operator.children import hardware
-from lz_operator.observed import STRANDED_AFTER, Stay, true_condition
+from lz_operator.observed import RELEASE_SECONDS, STRANDED_AFTER, Stay, true_condition
 from lz_operator.policies.diagnosis import OUT_OF_MEMORY, last_words
 from lz_operator.run import ROLE_LABEL, UID_LABEL
 
@@ -95,7 +95,8 @@ def _end(pod: Json) -> float:
     if pod["status"].get("phase") in ("Succeeded", "Failed"):
         moments = [ending["finishedAt"] for ending in _endings(pod) if ending.get("finishedAt")]
         changes = [each["lastTransitionTime"] for each in pod["status"].get("conditions", [])]
-        return _moment(max(moments or changes)) if moments or changes else time.time()
+        ended = _moment(max(moments or changes)) if moments or changes else math.inf
+        return min(time.time(), ended + RELEASE_SECONDS)
     due = pod["metadata"].get("deletionTimestamp")
     return _moment(due) + STRANDED_AFTER.total_seconds() if due else math.inf
 

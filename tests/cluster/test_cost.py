@@ -138,7 +138,7 @@ def test_the_ceiling_holds_with_no_operator(cluster, run, clerk):
         return cluster.get("job/priced-budget")["spec"]["activeDeadlineSeconds"]
 
     status = run.status
-    budget = status["cost"] + 70 * status["costPerHour"] / 3600
+    budget = status["cost"] + 55 * status["costPerHour"] / 3600
     run.edit(stopWhen={"cost": budget})
     run.wait(lambda: deadline() < 2000 and (run.status.get("shareDone") or 0) > 0.5)
     with no_operator(cluster):

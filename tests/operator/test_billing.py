@@ -70,7 +70,7 @@ def test_after_an_outage_the_store_tells_of_the_pods_that_have_gone():
     world = running().wait(seconds=10)
     after_an_outage(world, 90, stays=[stay("replay", 55), stay("training")])
     assert world.status.cost == 30 and inquiry(world.run, world.seen).wants_stays
-    gone = [heard("selfplay", 0, 20, "a"), heard("selfplay", 30, 40, "b"), heard("replay", 0, 50)]
+    gone = [heard("selfplay", 0, 19, "a"), heard("selfplay", 30, 39, "b"), heard("replay", 0, 49)]
     known = [heard("replay", 56, 100), heard("training", 1, 100)]
     world.store_says(stays=gone + known, samples=10**9)
     assert world.status.costs == {"replay/cpu": 95, "selfplay/cpu": 30, "training/cpu": 100}
@@ -129,8 +129,8 @@ def test_the_fuse_owns_all_that_has_pods_and_follows_what_is_spent():
         if "template" in child["spec"]
     }
     assert owners.pop("test-budget") == "test" and list(owners.values()) == ["test-budget"] * 4
-    assert deadline(world) == 577 == deadline(world.wait(seconds=100))
-    assert deadline(world.edit(selfPlay={"replicas": 4})) == 100 + 1500 // 6 - 12
+    assert deadline(world) == 568 == deadline(world.wait(seconds=100))
+    assert deadline(world.edit(selfPlay={"replicas": 4})) == 100 + 1500 // 6 - 13
     assert deadline(world.edit(stopWhen={"cost": None})) is None
 
 
@@ -142,7 +142,7 @@ def test_the_fuse_never_comes_before_the_store_has_had_the_trainer_save():
 
 def test_an_edit_moves_the_fuse_forward_even_while_the_bill_waits_for_the_store():
     world = after_an_outage(running(stopWhen={"cost": 1800}), 100)
-    assert deadline(world) == 577 and deadline(world.edit(stopWhen={"cost": 600})) == 192
+    assert deadline(world) == 568 and deadline(world.edit(stopWhen={"cost": 600})) == 192
 
 
 def test_a_store_of_the_first_release_fills_in_an_outage_with_its_own_count():
@@ -157,7 +157,7 @@ def test_nothing_plays_without_a_fuse_nor_after_one_until_the_store_has_said_wha
     assert [child["metadata"]["name"] for child in world.plan().children] == ["test-budget"]
     after_an_outage(world, 900, children={}, stays=[], pods=[])
     assert (world.replicas(), world.jobs) == ((1, 0), [])
-    world.store_says(["replay"], stays=[heard(role, 0, 578) for role in ROLES])
+    world.store_says(["replay"], stays=[heard(role, 0, 577) for role in ROLES])
     assert (world.status.phase, world.status.cost) == ("Succeeded", 1734)
 
 

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from typing import NoReturn, get_args
 
 from lz_api import Role, UserError
@@ -22,6 +23,8 @@ from lz_api.settings import (
     SelfPlaySettings,
     TrainingSettings,
 )
+
+TIDYING_SECONDS = 1
 
 
 def run_role(role: Role, settings: str, stop: threading.Event) -> int:
@@ -38,6 +41,7 @@ def run_role(role: Role, settings: str, stop: threading.Event) -> int:
     elif role == "evaluation":
         from lz_workloads.evaluation.rater import Rater
 
+        threading.Thread(target=_leave_soon_after, args=(stop,), daemon=True).start()
         Rater(EvaluationSettings.model_validate_json(settings), stop).run()
     else:
         from lz_workloads.training.trainer import train
@@ -59,6 +63,13 @@ def _fail(error: BaseException | None) -> NoReturn:
     else:
         logging.error("crashed", exc_info=error)
     _leave(1)
+
+
+def _leave_soon_after(stop: threading.Event) -> None:
+    """A role with nothing to save must not hold its node, waiting for a store that has gone."""
+    stop.wait()
+    time.sleep(TIDYING_SECONDS)
+    _leave(0)
 
 
 def _leave_when_input_closes() -> None:

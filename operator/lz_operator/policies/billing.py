@@ -5,6 +5,7 @@ adds only what came after that time, so nothing counts twice. Pods that came and
 operator to see them are known to the store, so after such a gap the bill waits for its word.
 """
 
+import math
 from collections import Counter
 from datetime import datetime
 
@@ -15,7 +16,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.schema import Json
 from lz_api.spec import Prices
 from lz_api.stopping import HOUR
-from lz_operator.observed import Observed, Stay, claimed_size
+from lz_operator.observed import RELEASE_SECONDS, Observed, Stay, claimed_size
 from lz_operator.policies import spares
 from lz_operator.run import Run, pool_name
 
@@ -80,7 +81,7 @@ def _volumes(seen: Observed) -> list[Stay]:
     def stay(claim: Json) -> Stay:
         holding = Holding(role="replay", usage=Usage(storage=claimed_gibibytes(claim)))
         made = datetime.fromisoformat(claim["metadata"]["creationTimestamp"])
-        return Stay("", "", holding, made.timestamp(), float("inf"))
+        return Stay("", "", holding, made.timestamp(), math.inf)
 
     return [stay(claim) for claim in seen.claims if claim["status"].get("phase") == "Bound"]
 
@@ -92,10 +93,10 @@ def _unseen_stays(run: Run, seen: Observed) -> list[Stay]:
     known: dict[str, float] = {}
     for stay in seen.stays:
         known[stay.host] = min(stay.start, known.get(stay.host, stay.start))
-    stays = (
-        Stay(s.host, "", _holding(run, s), s.start, min(s.end, known.get(s.host, s.end)))
-        for s in seen.store.stays
+    ends = (
+        (s, min(s.end + RELEASE_SECONDS, known.get(s.host, math.inf))) for s in seen.store.stays
     )
+    stays = (Stay(s.host, "", _holding(run, s), s.start, end) for s, end in ends)
     return [stay for stay in stays if stay.end > stay.start]
 
 

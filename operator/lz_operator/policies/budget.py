@@ -1,7 +1,7 @@
 """How a run keeps under `stopWhen.cost`.
 
 It stops while a reserve is left. The store knows that moment too, and with no operator it has the
-trainer save and leave. Halfway through the reserve the fuse then takes away the other pods.
+trainer save and leave. Within the reserve, the fuse then takes away the other pods.
 """
 
 import math
@@ -15,6 +15,8 @@ from lz_operator.observed import Observed
 from lz_operator.policies import billing, spares
 from lz_operator.run import Run
 
+SAVING_SECONDS = 10  # between the store's stop and the fuse
+GRACE_SECONDS = 32  # after the fuse, as a pod that waits for a lost store takes all of its grace
 STOPPING_SECONDS = 120  # the least that the fuse leaves a store that has only to finish
 PROBE_HOURS = 0.25  # a probe is made only while the budget would pay for this much of it
 SLACK_SECONDS = 2  # by which the fuse may always be early, before it is moved
@@ -53,7 +55,8 @@ def deadline(
     budget, present = run.spec.stop_when.cost, fuse.get("spec", {}).get("activeDeadlineSeconds")
     if not budget or not (hourly := _hourly(run, probes)):
         return None
-    margin = HOUR * reserve(budget, _hourly(run, [])) / 2 / hourly  # in seconds
+    kept = HOUR * reserve(budget, _hourly(run, [])) / hourly  # in seconds, as is the margin
+    margin = max(kept / 2, min(GRACE_SECONDS, kept - SAVING_SECONDS))
     seconds = HOUR * (left(run) or 0) / hourly - margin
     if is_unsure := billing.is_waiting_for_the_store(run, seen):
         seconds -= seen.now.timestamp() - (run.status.billed_until or 0)
@@ -61,7 +64,7 @@ def deadline(
     began = fuse.get("status", {}).get("startTime")
     age = (seen.now - datetime.fromisoformat(began)).total_seconds() if began else 0
     wanted = int(min(age + seconds, 2**31))
-    slack = math.inf if is_unsure and playing else max(SLACK_SECONDS, margin / 2)
+    slack = math.inf if is_unsure and playing else max(SLACK_SECONDS, (kept - margin) / 4)
     return int(present) if present and -1 <= wanted - present <= slack else wanted
 
 
