@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 XLA := .venv-xla/installed
 S3 := .venv-s3/bin/weed
-GRAFANA := .venv-grafana/node_modules/.bin/tsc
+NODE := .venv-node/node_modules/.bin/tsc
 PEERS := .venv-peers/installed
 
 .PHONY: run install test test-xla test-faults test-pages test-cluster chaos lint generate images bench
@@ -23,7 +23,7 @@ test-xla: $(XLA)
 test-faults: $(INSTALLED) $(S3)
 	$(BIN)/pytest tests/faults
 
-test-pages: $(INSTALLED) $(GRAFANA)
+test-pages: $(INSTALLED) $(NODE)
 	tools/install-packages chromium:chromium
 	$(BIN)/pytest tests/pages
 
@@ -66,9 +66,9 @@ $(XLA): pyproject.toml
 $(S3):
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-s3 -c conda-forge seaweedfs
 
-$(GRAFANA):
-	npm install --silent --ignore-scripts --no-audit --no-fund --prefix .venv-grafana \
-		@grafana/schema@12 typescript@5
+$(NODE):
+	npm install --silent --ignore-scripts --no-audit --no-fund --prefix .venv-node \
+		@grafana/schema@12 typescript@5 @sabaki/gtp@3
 
 $(PEERS): benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

@@ -4,17 +4,20 @@ import json
 import shlex
 import sys
 from contextlib import closing
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lz_api import MOST_VISITS, Role, UserError
+from lz_api import Role, UserError
 from lz_cli import common
 from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
 from lz_cli.estimate.command import estimate
+from lz_cli.gtp import gtp
 from lz_cli.match import match
+
+if TYPE_CHECKING:
+    from lz_api.spec import Manifest
 
 app = common.new_app("Train Leela Zero networks on this machine.")
 bench = common.new_app("Time a role on this machine.")
@@ -22,12 +25,6 @@ app.add_typer(bench, name="bench")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
 Seconds = Annotated[float, typer.Option(min=0.1, max=86_400, help="How long to time it for.")]
-
-
-class Precision(StrEnum):
-    AUTO = "auto"
-    HALF = "half"
-    FP32 = "fp32"
 
 
 @app.command()
@@ -45,23 +42,34 @@ def run(
     ] = None,
     metrics_host: Annotated[str, typer.Option(help="The address to serve them on.")] = "127.0.0.1",
 ) -> None:
-    """Train a network. The same command resumes it.
+    """Train a network, or each of a sweep's in turn. The same command resumes it.
 
     Example: lz run examples/9x9-cpu.yaml --set stopWhen.duration=1h
     """
-    from lz_api.manifest import load
+    from lz_api.manifest import compose_each, validate
 
-    manifest = load(files, assignments or [])
-    folder = folder or Path("runs", manifest.metadata.name)
+    manifests = list(map(validate, compose_each(files, assignments or [])))
+    places = [
+        folder if folder and len(manifests) == 1 else (folder or Path("runs")) / each.metadata.name
+        for each in manifests
+    ]
+    if len(set(places)) < len(places):
+        raise UserError("each of the runs needs a metadata.name of its own")
+    if metrics_port:
+        from lz_workloads.local.metrics import serve_metrics
 
+        serve_metrics(places, metrics_host, metrics_port)
+    for manifest, place in zip(manifests, places, strict=True):
+        if not _train(manifest, place, workers):
+            break
+
+
+def _train(manifest: "Manifest", folder: Path, workers: int | None) -> bool:
+    """False if it was stopped before its end."""
     from lz_cli.display import LiveProgress, print_status
     from lz_workloads.local import run as local
     from lz_workloads.local.folder import RunFolder
 
-    if metrics_port:
-        from lz_workloads.local.metrics import serve_metrics
-
-        serve_metrics(folder, metrics_host, metrics_port)
     with closing(LiveProgress()) as display:
         local.run(manifest, folder, display, workers)
     ending = RunFolder(folder).status()
@@ -73,20 +81,31 @@ def run(
         print(f"Train on:  run the same command with a higher --set stopWhen.{rule}=...")
     else:
         print("Resume:    run the same command")
+    return bool(rule)
 
 
 @app.command()
-def config(files: Files, assignments: Assignments = None) -> None:
+def config(
+    files: Files,
+    assignments: Assignments = None,
+    sweeps: Annotated[
+        list[str] | None,
+        typer.Option("--sweep", metavar="PATH=A,B", help="Print a run for each of these values."),
+    ] = None,
+) -> None:
     """Print the merged, defaulted and checked manifest.
 
     Example: lz config run.yaml --set game.boardSize=13
     """
     from lz_api import recipe
-    from lz_api.manifest import load
+    from lz_api.manifest import compose_each, validate
+    from lz_api.sweep import swept
 
-    manifest = load(files, assignments or [])
-    spec = recipe.resolve(manifest.spec, recipe.defaults_for(manifest.spec))
-    common.print_yaml(manifest.to_json() | {"spec": spec.to_json()})
+    documents, printed = compose_each(files, assignments or []), []
+    for manifest in (validate(run) for each in documents for run in swept(each, sweeps or [])):
+        spec = recipe.resolve(manifest.spec, recipe.defaults_for(manifest.spec))
+        printed.append(manifest.to_json() | {"spec": spec.to_json()})
+    common.print_yaml(*printed)
 
 
 @app.command()
@@ -129,41 +148,7 @@ def export(folder: Folder, weights: WeightsTarget = None, sgf: SgfTarget = None)
     common.export(RunFolder(folder), weights, sgf)
 
 
-@app.command()
-def gtp(
-    weights: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A Leela Zero weight file.")
-    ] = None,
-    folder: Annotated[
-        Path | None, typer.Option("--run", metavar="DIR", help="A run, for its latest network.")
-    ] = None,
-    visits: Annotated[int, typer.Option(min=1, max=MOST_VISITS, help="For each move.")] = 400,
-    precision: Annotated[Precision, typer.Option(help="As selfPlay.precision.")] = Precision.AUTO,
-) -> None:
-    """Play as a GTP engine on standard input and output.
-
-    Example: lz gtp --run runs/nine --visits 400
-    """
-    from lz_api.spec import Game
-    from lz_workloads.formats.leela_weights import read_weights
-    from lz_workloads.local.folder import RunFolder
-    from lz_workloads.network.weights import Weights
-
-    if weights and not folder:
-        network, komi = read_weights(weights), Game().komi
-    elif folder and not weights:
-        stored = RunFolder(folder)
-        network, komi = Weights.from_bytes(stored.newest_network()[1]), stored.identity.game.komi
-    else:
-        raise UserError("give either --weights FILE or --run DIR")
-
-    from lz_workloads.gtp.engine import Engine
-    from lz_workloads.gtp.protocol import Session
-
-    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
-    Session(Engine(network, visits, komi, precision.value)).serve(lines, sys.stdout)
-
-
+app.command()(gtp)
 app.command()(match)
 app.command()(estimate)
 

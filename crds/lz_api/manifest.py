@@ -2,7 +2,11 @@
 
 import difflib
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
@@ -44,12 +48,19 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.valu
 
 def load(files: Sequence[Path], assignments: Sequence[str] = ()) -> Manifest:
     """Later files win over earlier ones, and assignments (`training.batchSize=512`) over all."""
-    document: Json = {}
-    for file in files:
-        document = merged(document, read(file))
-    for assignment in assignments:
-        document = merged(document, _parse_assignment(assignment))
-    return validate(document)
+    return validate(_composed([read(file) for file in files], assignments))
+
+
+def compose_each(files: Sequence[Path], assignments: Sequence[str] = ()) -> list[Json]:
+    """As `load`, unchecked, for each of the runs that one of the files holds."""
+    choices = [_read_all(file, "manifest") for file in files]
+    if sum(len(documents) > 1 for documents in choices) > 1:
+        raise UserError("only one of the files may hold several runs")
+    return [_composed(documents, assignments) for documents in product(*choices)]
+
+
+def _composed(documents: Sequence[Json], assignments: Sequence[str]) -> Json:
+    return reduce(merged, [*documents, *map(parse_assignment, assignments)], {})
 
 
 def validate(document: Json) -> Manifest:
@@ -64,16 +75,20 @@ def validate(document: Json) -> Manifest:
 
 
 def read(file: Path, what: str = "manifest") -> Json:
-    with file.open("rb") as stream:
+    if len(documents := _read_all(file, what)) > 1:
+        raise UserError(f"{file} holds {len(documents)} documents; give one in each file")
+    return documents[0]
+
+
+def _read_all(file: Path, what: str) -> list[Json]:
+    with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise UserError(f"{file} is over 1 MiB, which is too large for a {what}")
     documents = _parse(content, str(file))
-    if len(documents) > 1:
-        raise UserError(f"{file} holds {len(documents)} documents; give one in each file")
-    if not documents or not isinstance(documents[0], dict):
+    if not documents or not all(isinstance(document, dict) for document in documents):
         raise UserError(f"{file} holds no {what}: expected a mapping of fields")
-    return documents[0]
+    return documents
 
 
 def _parse(content: bytes, source: str) -> list[Any]:
@@ -113,7 +128,7 @@ def _children(node: yaml.Node) -> Iterator[yaml.Node]:
             yield from pair
 
 
-def _parse_assignment(assignment: str) -> Json:
+def parse_assignment(assignment: str) -> Json:
     path, equals, text = assignment.partition("=")
     keys = path.strip().split(".")
     if not equals or not all(keys) or len(keys) > MAX_DEPTH:

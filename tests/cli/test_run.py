@@ -186,6 +186,13 @@ def test_no_role_or_library_reaches_for_the_network_or_leaves_a_file_at_home(
     assert not list(home.iterdir())
 
 
+def test_a_sweep_runs_from_a_pipe_into_a_folder_for_each_run(file, folder):
+    changes = ["stopWhen.games=1", "evaluation.share=0"]
+    sweep = lz("config", file, "--sweep=seed=1,2", *(f"--set={change}" for change in changes))
+    lz("run", "-", "--dir", folder, input=sweep.stdout)
+    assert [status(folder / name)["phase"] for name in ("test-1", "test-2")] == ["Succeeded"] * 2
+
+
 def test_a_folder_of_other_files_is_left_alone(file):
     before = contents(file.parent)
     assert "not a run's" in lz("run", file, "--dir", file.parent, check=False).stderr

@@ -53,3 +53,17 @@ def test_examples_and_their_rendered_children_are_accepted(cluster, file):
     done = cluster.kubectl("apply", DRY_RUN, "-f", "-", input=rendered)
     assert done.stdout.count("created") == rendered.count("\nkind: ") >= 5
     assert not done.stderr  # Pod Security would warn here
+
+
+def test_a_sweep_and_its_twin_in_kustomize_are_the_same_runs(cluster):
+    def accepted(text):
+        flags = "--dry-run=server", "-ojson", "-f", "-"
+        runs = json.loads(cluster.kubectl("apply", *flags, input=text).stdout)["items"]
+        return [
+            (r["metadata"]["name"], r["metadata"]["labels"], r["spec"]["network"]["blocks"])
+            for r in runs
+        ]
+
+    sweep = "lz", "config", "examples/kustomize/base/run.yaml", "--sweep=network.blocks=2,6"
+    ours, theirs = cluster.run(*sweep), cluster.kubectl("kustomize", "examples/kustomize")
+    assert accepted(ours.stdout) == accepted(theirs.stdout) and len(accepted(ours.stdout)) == 2

@@ -5,7 +5,7 @@ import subprocess
 
 from tests.support import ROOT
 
-TOOLS = ROOT / ".venv-grafana/node_modules"
+TOOLS = ROOT / ".venv-node/node_modules"
 PREAMBLE = """
 import type {Dashboard, Panel} from '@grafana/schema';
 import type {Options as Stat}

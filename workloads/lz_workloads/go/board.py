@@ -103,6 +103,46 @@ def play(board: Board, move: int) -> None:
 
 
 @compiled
+def set_up(board: Board, point: int, colour: int) -> bool:
+    """Adds a stone before the first move. False if it is taken, or leaves a chain no liberty."""
+    mover, board.mover = board.mover, colour
+    before = board.hash
+    is_free = board.stones[point] == EMPTY and not _is_suicide(board, point)
+    if is_free:
+        _place(board, point)
+        board.history[colour, point] = 1
+    board.mover = mover
+    return bool(is_free and board.hash == before ^ _STONE_HASHES[colour, point])
+
+
+@compiled
+def play_by_any_rules(board: Board, colour: int, move: int) -> bool:
+    """For others' records: out of turn, a repetition or a suicide. False if the point is taken."""
+    if board.turn >= MAX_TURNS or (move < board.points and board.stones[move] != EMPTY):
+        return False
+    board.mover = colour
+    play(board, move)
+    if move < board.points and not board.liberties[board.chain[move]]:
+        _capture(board, move)
+        for point in range(board.points):
+            board.history[colour, point] &= 0xFE | (board.stones[point] == colour)
+    return True
+
+
+@compiled
+def is_forbidden(board: Board, colour: int, move: int) -> bool:
+    """Even under simple ko: a taken point, a suicide, or taking back a ko at once."""
+    if move == board.points:
+        return False
+    mover, board.mover = board.mover, colour
+    forbidden = board.stones[move] != EMPTY or _is_suicide(board, move)
+    if not forbidden and board.turn:
+        forbidden = _hash_after(board, move) == board.past_hashes[board.turn - 1]
+    board.mover = mover
+    return bool(forbidden)
+
+
+@compiled
 def is_own_eye(board: Board, point: int) -> bool:
     """Whether the point is a true eye of the mover's, which it never helps to fill."""
     for beside in neighbours(board.width, point):
@@ -163,6 +203,14 @@ def _is_suicide(board: Board, point: int) -> bool:
 
 @compiled
 def _repeats_a_position(board: Board, point: int) -> bool:
+    after, repeats = _hash_after(board, point), False
+    for turn in range(board.turn):
+        repeats |= board.past_hashes[turn] == after
+    return repeats
+
+
+@compiled
+def _hash_after(board: Board, point: int) -> int:
     enemy = opponent(board.mover)
     after = board.hash ^ _STONE_HASHES[board.mover, point]
     around = neighbours(board.width, point)
@@ -174,10 +222,7 @@ def _repeats_a_position(board: Board, point: int) -> bool:
                 is_captured = False  # already taken out of the hash
         if is_captured:
             after ^= _chain_hash(board, beside)
-    repeats = False
-    for turn in range(board.turn):
-        repeats |= board.past_hashes[turn] == after
-    return repeats
+    return int(after)
 
 
 @compiled

@@ -1,83 +1,72 @@
-"""The Go Text Protocol, version 2: the commands that a referee or a simple client needs."""
+"""The Go Text Protocol, version 2: lines in and replies out, with search going on in between."""
 
 import inspect
-import math
-from collections.abc import Callable, Iterable
+import logging
+import queue
+import threading
+from collections.abc import Iterable
 from typing import TextIO
 
-from lz_api import __version__
-from lz_workloads.formats.sgf import result_text
-from lz_workloads.go.board import BLACK, WHITE
-from lz_workloads.gtp.engine import Engine, IllegalMove
-from lz_workloads.gtp.vertices import from_vertex, to_vertex
+from lz_workloads.gtp.commands import Commands
+from lz_workloads.gtp.engine import Engine
+from lz_workloads.gtp.position import Refusal
 
-COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
+MOST_WAITING_LINES = 10_000
 
-
-class Refusal(Exception):
-    pass
+log = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._commands: dict[str, Callable[..., str | None]] = {
-            "protocol_version": lambda: "2",
-            "name": lambda: "lz-operator",
-            "version": lambda: __version__,
-            "known_command": lambda name: str(name in self._commands).lower(),
-            "list_commands": lambda: "\n".join(self._commands),
-            "quit": lambda: None,
-            "boardsize": self._boardsize,
-            "clear_board": engine.clear,
-            "komi": self._komi,
-            "play": self._play,
-            "genmove": self._genmove,
-            "final_score": lambda: result_text(engine.black_lead()),
-        }
+    def __init__(self, engine: Engine, output: TextIO) -> None:
+        self._engine, self._output, self._number, self._has_begun = engine, output, "", False
+        self._lines = queue.Queue[str | None](MOST_WAITING_LINES)
+        self._commands = Commands(engine, self)
 
-    def serve(self, lines: Iterable[str], output: TextIO) -> None:
-        for line in lines:
-            words = line.partition("#")[0].split()
-            if not words:
+    def serve(self, lines: Iterable[str]) -> None:
+        threading.Thread(target=self._listen, args=(lines,), daemon=True).start()
+        while (line := self._lines.get()) is not None:
+            if not (words := line.partition("#")[0].split()):
                 continue
-            number = words.pop(0) if words[0].isdigit() else ""
+            log.info("%s", line.strip())
+            self._number, self._has_begun = words.pop(0) if words[0].isdecimal() else "", False
+            name = words[0].lower() if words else ""
             try:
-                reply = f"={number} {self._answer(words) or ''}"
+                status, text = "=", self._answer(name, words[1:]) or ""
             except Refusal as reason:
-                reply = f"?{number} {reason}"
-            print(reply, end="\n\n", file=output, flush=True)
-            if words == ["quit"]:
+                status, text = "?", str(reason)
+            self._write("\n" if self._has_begun else f"{status}{self._number} {text}\n\n")
+            if name == "quit":
                 return
+            if "genmove" in name and status == "=" and not self.is_interrupted():
+                self._engine.ponder(self.is_interrupted)
 
-    def _answer(self, words: list[str]) -> str | None:
-        if not words or words[0] not in self._commands:
+    def is_interrupted(self) -> bool:
+        return not self._lines.empty()
+
+    def stream(self, line: str | None = None) -> None:
+        """Part of a reply that goes on."""
+        if not self._has_begun:
+            self._has_begun = True
+            self._write(f"={self._number}\n")
+        if line:
+            self._write(f"{line}\n")
+
+    def _answer(self, name: str, arguments: list[str]) -> str | None:
+        if not (command := self._commands.by_name.get(name)):
             raise Refusal("unknown command")
-        command, arguments = self._commands[words[0]], words[1:]
-        if len(arguments) != len(inspect.signature(command).parameters):
-            raise Refusal("syntax error")
+        try:
+            inspect.signature(command).bind(*arguments)
+        except TypeError:
+            raise Refusal("syntax error") from None
         try:
             return command(*arguments)
-        except (ValueError, KeyError):
+        except (ValueError, LookupError):
             raise Refusal("syntax error") from None
-        except IllegalMove:
-            raise Refusal("illegal move") from None
 
-    def _boardsize(self, size: str) -> None:
-        if int(size) != self._engine.size:
-            raise Refusal("unacceptable size")
-        self._engine.clear()
+    def _listen(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self._lines.put(line)
+        self._lines.put(None)
 
-    def _komi(self, komi: str) -> None:
-        if not math.isfinite(float(komi)):
-            raise ValueError(komi)
-        self._engine.komi = float(komi)
-
-    def _play(self, colour: str, vertex: str) -> None:
-        self._engine.play(COLOURS[colour.lower()], from_vertex(vertex, self._engine.size))
-
-    def _genmove(self, colour: str) -> str:
-        mover, size = COLOURS[colour.lower()], self._engine.size
-        move = self._engine.best_move(mover)
-        self._engine.play(mover, move)
-        return to_vertex(move, size)
+    def _write(self, text: str) -> None:
+        print(text, end="", file=self._output, flush=True)

@@ -2,6 +2,10 @@
 
 from sgfmill.common import format_vertex, move_from_vertex
 
+from lz_workloads.go.board import BLACK, WHITE
+
+COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
+
 
 def to_vertex(move: int, size: int) -> str:
     return str(format_vertex(None if move == size * size else divmod(move, size)))

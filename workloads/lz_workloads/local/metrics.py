@@ -1,6 +1,7 @@
 """A local run's metrics: those that the operator serves, under the namespace `local`."""
 
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, start_http_server
@@ -11,13 +12,14 @@ from lz_api.status import Status
 from lz_workloads.local.folder import RunFolder
 
 
-def serve_metrics(folder: Path, host: str, port: int) -> None:
+def serve_metrics(folders: list[Path], host: str, port: int) -> None:
     def statuses() -> dict[tuple[str, str], Status]:
-        try:
-            status = RunFolder(folder).status()
-        except (UserError, sqlite3.DatabaseError):  # it has yet to begin, or is being rebuilt
-            return {}
-        return {("local", status["name"]): Status.model_validate(status)}
+        found = {}
+        for folder in folders:
+            with suppress(UserError, sqlite3.DatabaseError):  # it has yet to begin, or is damaged
+                status = RunFolder(folder).status()
+                found["local", status["name"]] = Status.model_validate(status)
+        return found
 
     registry = CollectorRegistry()
     registry.register(RunMetrics(statuses))

@@ -36,6 +36,7 @@ from lz_workloads.search.utility import utility
 CACHED_SEARCHES = 8  # for each tree
 FEWEST_SLOTS, MOST_CACHE_BYTES = 4096, 8 * 2**20
 PATTERNS_PER_NODE = 8  # so that few share a slot
+MOST_PATTERNS = 2**18
 
 
 class Forest(NamedTuple):
@@ -52,8 +53,15 @@ class Forest(NamedTuple):
 
 
 def new_forest(
-    trees: int, size: int, simulations: int, prior_temperature: float, corrects_bias: bool = False
+    trees: int,
+    size: int,
+    simulations: int,
+    prior_temperature: float,
+    corrects_bias: bool = False,
+    rows: int = 0,
 ) -> Forest:
+    """The batch has a row for each tree, unless `rows` says otherwise."""
+    rows, patterns = rows or trees, min(MOST_PATTERNS, PATTERNS_PER_NODE * (simulations + 1))
     moves, searches = size * size + 1, allocate(Search, trees)
     for search in searches:
         search.prior_temperature = prior_temperature
@@ -64,10 +72,10 @@ def new_forest(
         allocate_rows(Node, trees, simulations + 1),
         allocate_rows(Edge, trees, (simulations + 1) * moves),
         np.zeros((trees, simulations + 1, moves), np.float32),
-        allocate_rows(Pattern, trees, PATTERNS_PER_NODE * (simulations + 1) * corrects_bias),
-        empty_planes(trees, size),
-        np.zeros((trees, moves), np.float32),
-        np.zeros(trees, np.float32),
+        allocate_rows(Pattern, trees, patterns * corrects_bias),
+        empty_planes(rows, size),
+        np.zeros((rows, moves), np.float32),
+        np.zeros(rows, np.float32),
         new_cache(min(slots, MOST_CACHE_BYTES // (4 * moves)) | 1, size),
     )
 
@@ -113,25 +121,39 @@ def advance(forest: Forest, row: int) -> bool:
     search = tree.search
     if search.awaits_network:
         search.awaits_network = False
-        search.evaluations += 1
-        _grow(tree, cache, _remember(tree, forest.logits[row], forest.values[row], cache))
+        take_answer(tree, cache, forest.logits[row], forest.values[row])
     while not _is_done(tree):
-        _descend(tree)
-        if _ends_the_game(tree.leaf, search.leaf_node):
-            lead = lead_on_the_board(search, tree.leaf)
-            _back_up(tree, utility(lead, tree.leaf.width, search.margin_share))
-            continue
-        key = search.leaf_key = key_of(tree.leaf)
-        slot = key % len(cache.keys)
-        if cache.keys[slot] == key:
-            search.cache_hits += 1
-            _grow(tree, cache, slot)
-            continue
-        symmetry = tree.nodes[search.leaf_node].symmetry = np.random.randint(0, SYMMETRIES)
-        write_planes(tree.leaf, symmetry, forest.planes[row])
-        search.awaits_network = True
-        return True
+        if simulate(tree, cache, forest.planes[row]):
+            search.awaits_network = True
+            return True
     return False
+
+
+@inlined
+def simulate(tree: Tree, cache: Cache, planes: Array) -> bool:
+    """One descent. True if it needs the network, whose question is then in `planes`."""
+    search = tree.search
+    _descend(tree)
+    if _ends_the_game(tree.leaf, search.leaf_node):
+        lead = lead_on_the_board(search, tree.leaf)
+        _back_up(tree, utility(lead, tree.leaf.width, search.margin_share))
+        return False
+    key = search.leaf_key = key_of(tree.leaf)
+    slot = key % len(cache.keys)
+    if cache.keys[slot] == key and not tree.nodes[search.leaf_node].pending:
+        search.cache_hits += 1
+        _grow(tree, cache, slot)
+        return False
+    symmetry = tree.nodes[search.leaf_node].symmetry = np.random.randint(0, SYMMETRIES)
+    write_planes(tree.leaf, symmetry, planes)
+    return True
+
+
+@inlined
+def take_answer(tree: Tree, cache: Cache, logits: Array, value: float) -> None:
+    """For `search.leaf_node`."""
+    tree.search.evaluations += 1
+    _grow(tree, cache, _remember(tree, logits, value, cache))
 
 
 @borrowing

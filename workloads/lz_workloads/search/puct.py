@@ -3,7 +3,7 @@
 import numpy as np
 
 from lz_workloads.jit import Array, borrowing
-from lz_workloads.search.tree import NO_NODE, ROOT, Tree, mean_value, visits_of
+from lz_workloads.search.tree import NO_NODE, ROOT, Node, Tree, mean_value, visits_of
 
 EXPLORATION = 1.25
 FIRST_PLAY_REDUCTION = 0.25
@@ -29,7 +29,9 @@ def select(tree: Tree, index: int) -> int:
             score = untried_q + exploration * edge.prior
         else:
             child = nodes[edge.child]
-            score = -mean_value(child) + exploration * edge.prior / (1 + child.visits)
+            visits = child.visits + child.pending
+            q = -(child.total_value + child.pending) / visits
+            score = q + exploration * edge.prior / (1 + visits)
         if score > best_score:
             best, best_score = option, score
     return best
@@ -52,11 +54,16 @@ def most_trusted(tree: Tree) -> int:
     fewest = max(1, FEWEST_TRUSTED_VISITS * visits_of(tree.nodes, tree.edges[best]))
     for option in range(tree.nodes[ROOT].edge_count):
         if visits_of(tree.nodes, tree.edges[option]) >= fewest:
-            child = tree.nodes[tree.edges[option].child]
-            score = -mean_value(child) - DOUBT / np.sqrt(child.visits)
+            score = lower_bound(tree.nodes[tree.edges[option].child])
             if score > best_score:
                 best, best_score = option, score
     return best
+
+
+@borrowing
+def lower_bound(child: Node) -> float:
+    """On the Q of the move that leads to it."""
+    return float(-mean_value(child) - DOUBT / np.sqrt(child.visits))
 
 
 @borrowing

@@ -44,14 +44,14 @@ class Searcher:
         """Each board has to be short of `MAX_TURNS`."""
         forest = self._forest
         for row, board in enumerate(boards):
-            _begin_on(board, forest.searches, row, komi, self._simulations)
+            begin_on(board, forest.searches, row, komi, self._simulations)
         while _advance_all(forest, len(boards)):
             evaluate_leaves(forest, self._evaluator)
-        return [int(move) for move in _chosen_moves(forest, len(boards))]
+        return [int(move) for move in chosen_moves(forest, len(boards))]
 
 
 @compiled
-def _begin_on(
+def begin_on(
     board: Board, searches: Structs[Search], row: int, komi: float, simulations: int
 ) -> None:
     search = searches[row]
@@ -71,7 +71,7 @@ def _advance_all(forest: Forest, rows: int) -> bool:
 
 
 @compiled
-def _chosen_moves(forest: Forest, rows: int) -> Array:
+def chosen_moves(forest: Forest, rows: int) -> Array:
     moves = np.empty(rows, np.int64)
     for row in range(rows):
         tree = tree_at(forest, row)

@@ -47,6 +47,7 @@ class Node(Struct):
     edge_count: Int32  # 0 until it is expanded
     symmetry: Int32  # under which the network saw it
     visits: Int32
+    pending: Int32  # descents through it that await the network; each counts as a loss meanwhile
     own_value: Float32  # the network's, or the result
     total_value: Float32
     pattern: Int32  # this and the rest are for `bias`
@@ -97,6 +98,7 @@ def add_node(tree: Tree, parent: int) -> int:
     tree.search.node_count += 1
     node = tree.nodes[index]
     node.parent, node.edge_count, node.visits, node.total_value = parent, 0, 0, 0.0
+    node.pending = 0
     node.pattern, node.correction, node.error, node.weight = NO_PATTERN, 0.0, 0.0, 0.0
     return index
 

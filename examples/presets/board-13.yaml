@@ -1,0 +1,3 @@
+# 13x13.
+spec:
+  game: {boardSize: 13}

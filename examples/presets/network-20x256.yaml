@@ -1,0 +1,3 @@
+# AlphaGo Zero's first size.
+spec:
+  network: {blocks: 20, filters: 256}

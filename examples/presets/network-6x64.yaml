@@ -1,0 +1,3 @@
+# A network that keeps this size.
+spec:
+  network: {blocks: 6, filters: 64}
