@@ -24,19 +24,7 @@ CLOCKS = {  # main time, a period, and the stones in it
 
 
 def commands(weights, visits):
-    flags = [
-        "-g",
-        "-t",
-        "1",
-        "--noponder",
-        "-r",
-        "0",
-        "--cpu-only",
-        "-w",
-        weights,
-        "-v",
-        str(visits),
-    ]
+    flags = [*shlex.split(f"-g -t 1 --noponder -r 0 --cpu-only -v {visits} -w"), weights]
     theirs = [engines.program("leelaz"), *flags, "--timemanage", "off"]
     return [str(PROGRAMS / "lz"), "gtp", *flags], theirs
 
@@ -101,9 +89,8 @@ def main():
                 write_weights(initial_weights(19, blocks, filters, seed=0), file)
                 file.flush()
                 ours, theirs = (total / 3 for total in speed(file.name, visits))
-            print(
-                f"| {blocks}x{filters} | {visits} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} |"
-            )
+            times = f"{ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}"
+            print(f"| {blocks}x{filters} | {visits} | {times} |")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_heatmap_is_leelazs_for_both_colours_and_with_a_handicap(tmp_path, capsy
             assert difference[:-1].max() <= 1 and difference[-1] < 1e-4
 
 
-@pytest.mark.parametrize("size", [7, 9, 12, 13, 19])
+@pytest.mark.parametrize("size", [7, 9, 10, 13, 19])  # on 12 it departs from the specification
 def test_fixed_handicaps_are_gnu_gos(size):
     ask = session(size)
     with engines.gnugo() as gnugo:

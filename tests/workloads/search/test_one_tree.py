@@ -34,7 +34,7 @@ def search_on(tree, visits):
 
 
 def assert_is_whole(tree):
-    """Each node is its parent's child, has its children's visits and its own, and waits for none."""
+    """Each node is its parent's child, has its children's visits and one more, and none waits."""
     nodes, edges, reached = tree._forest.nodes[0], tree._forest.edges[0], 1
     for index in range(tree._search.node_count):
         node = nodes[index]

@@ -22,7 +22,7 @@ class EngineFault(Exception):
 class Client:
     def __init__(self, command: Sequence[str], patience_seconds: float) -> None:
         self._patience_seconds, self._unread = patience_seconds, b""
-        self._errors = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - `close` does it
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does it
         try:
             self._process = subprocess.Popen(
                 command,
@@ -65,7 +65,8 @@ class Client:
         """What it has written to standard error since the last call."""
         self._errors.seek(0)
         text = self._errors.read().decode(errors="replace")
-        self._errors.truncate(0)
+        self._errors.seek(0)  # the engine writes from the same place
+        self._errors.truncate()
         return text
 
     def kill(self) -> None:
