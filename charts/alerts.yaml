@@ -5,6 +5,7 @@ groups:
         expr: |
           sum by (namespace, run) (increase(lz_games_total[15m])) == 0
           and max by (namespace, run) (lz_phase{phase="Running"}) == 1
+          unless max by (namespace, run) (lz_supervised) == 1
         for: 15m
         labels: {severity: warning}
         annotations:

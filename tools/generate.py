@@ -34,7 +34,7 @@ def protocol_modules():
         protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", *outputs]
         plugins = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         subprocess.run(
-            [*protoc, "lz_api/protocol/replay.proto"],
+            [*protoc, "lz_api/protocol/replay.proto", "lz_api/protocol/inference.proto"],
             cwd=ROOT / "crds",
             env=os.environ | plugins,
             check=True,

@@ -105,6 +105,29 @@ spec:
                 x-kubernetes-validations:
                 - message: cannot be changed once the run exists
                   rule: self == oldSelf
+              start:
+                properties:
+                  weights:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'A Leela Zero weight file, plain or gzipped: a path, or an s3:// or gs://
+                      address.'
+                  run:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: Another run's folder or `replay.backup.url`, for its checkpoint and its
+                      games.
+                type: object
+                x-kubernetes-validations:
+                - message: must have weights or a run, and not both
+                  rule: '!(has(self.weights) && has(self.run))'
+                - message: cannot be changed once the run exists
+                  rule: self == oldSelf
+                description: What to begin with, in place of random weights. It grows to `network`, if
+                  you set that. It cannot be changed.
+                default: {}
               selfPlay:
                 properties:
                   accelerator:
@@ -493,6 +516,30 @@ spec:
                     type: object
                     description: Resign lost games, in place of finishing them cheaply. `{}` gives AlphaGo
                       Zero's settings.
+                  openings:
+                    properties:
+                      importedShare:
+                        description: Games that begin from an imported position, on a board that is at
+                          most half full.
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        default: 0
+                      handicapShare:
+                        description: Of the other games, those in which Black begins with stones at random
+                          places.
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        default: 0
+                      mostHandicapStones:
+                        description: Their number is drawn from 2 to this.
+                        maximum: 9
+                        minimum: 2
+                        type: integer
+                        default: 4
+                    type: object
+                    description: Begin some games from other positions than the empty board.
                   precision:
                     description: The lowest to use. `auto` allows int8, and `half` 16 bits, while the
                       error stays small.
@@ -837,6 +884,11 @@ spec:
                           minimum: 0
                           type: integer
                           default: 1
+                        serves:
+                          description: It plays no games, and evaluates positions for `kubectl lz gtp`
+                            and for workers on CPUs.
+                          type: boolean
+                          default: false
                       required:
                       - name
                       type: object
@@ -961,6 +1013,19 @@ spec:
                       message: must be s3://, to go with an endpoint or a region
                       rule: self.url.startsWith('s3:') || !(has(self.endpoint) || has(self.region))
                     description: Keep a copy in a bucket, and restore from it if a volume is lost.
+                  inputClaimName:
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a name of lower-case letters, digits, hyphens and dots
+                      rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
+                    description: A claim that the store mounts read-only. Paths in `start` and `supervised`
+                      begin there.
+                  keepEveryNetwork:
+                    description: So that any generation can be exported. Otherwise older ones are thinned
+                      out.
+                    type: boolean
+                    default: false
                   reuseVolume:
                     description: Carry on from the volume that a deleted run of the same name left behind.
                     type: boolean
@@ -1192,8 +1257,8 @@ spec:
                     type: number
                     minimum: 0
                   growth:
-                    description: Sizes for the network to grow to in the run's first half. None if you
-                      set `network`. The default follows the run.
+                    description: Sizes for the network to grow to in the run's first half. None with `network`
+                      or `start`. The default follows the run.
                     items:
                       properties:
                         samples:
@@ -1230,6 +1295,32 @@ spec:
                     maximum: 1000000000000000
                     minimum: 1
                     type: integer
+                  supervised:
+                    properties:
+                      games:
+                        description: SGF files, chunks, archives, folders and bucket addresses. Each is
+                          imported once.
+                        items:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        maxItems: 256
+                        type: array
+                        default: []
+                      passes:
+                        description: Samples to train on for each imported position. Self-play waits until
+                          that is done.
+                        maximum: 1000
+                        minimum: 0
+                        type: number
+                        default: 4
+                      only:
+                        description: Go on learning from them until a stop rule is met, with no self-play.
+                        type: boolean
+                        default: false
+                    type: object
+                    description: How imported games are learnt from.
+                    default: {}
                   publishInterval:
                     description: The longest time between networks. A checkpoint is saved with each.
                     maxLength: 32
@@ -2281,6 +2372,9 @@ spec:
               message: must be above 0 for evaluation.gating and for stopWhen.elo
               rule: '!has(self.evaluation) || self.evaluation.share > 0.0 || !(has(self.evaluation.gating)
                 || has(self.stopWhen.elo))'
+            - fieldPath: .stopWhen.games
+              message: can never be met with training.supervised.only, as no games are played
+              rule: '!has(self.stopWhen) || !has(self.stopWhen.games) || !self.training.supervised.only'
             default: {}
           status:
             properties:
@@ -2290,6 +2384,23 @@ spec:
               positions:
                 description: Training positions in those games.
                 type: integer
+              importedGames:
+                description: Of `games`, those that were imported.
+                type: integer
+              importedPositions:
+                description: Training positions in the imported games.
+                type: integer
+              importFailure:
+                type: string
+                description: Why an entry that was added to `training.supervised.games` could not be read.
+              isSupervised:
+                type: boolean
+                description: True while the trainer learns from imported games or waits for some, and
+                  self-play rests.
+              moveAccuracy:
+                type: number
+                description: How often the network's first choice is the move played, in imported games
+                  held out.
               evaluations:
                 description: Positions that went through the network to play those games.
                 type: integer
@@ -2297,7 +2408,7 @@ spec:
                 description: The training step of the latest checkpoint.
                 type: integer
               generation:
-                description: The latest network. Generation 0 is random.
+                description: The latest network. Generation 0 is random, or what the run starts from.
                 type: integer
               boardSize:
                 type: integer
@@ -2418,7 +2529,8 @@ spec:
                 description: Of `games`, those that were damaged on disk, or lost with a shard's volume.
                 type: integer
               damagedFiles:
-                description: Networks and checkpoints that were found damaged or missing.
+                description: Networks, checkpoints and files of imported games that were found damaged
+                  or missing.
                 type: integer
               shardsDown:
                 description: Shards that the first does not hear from.

@@ -5,19 +5,28 @@ import re
 import secrets
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from lz_api import GROUP, PLURAL, Role, UserError
-from lz_api.protocol.keys import Keys
-from lz_api.protocol.replay_pb2 import History, Progress
+from lz_api.protocol.keys import KEY_FILES, Keys
+from lz_api.protocol.replay_pb2 import ForeignGames, History, ImportReceipt, Progress
 from lz_api.schema import Json
-from lz_api.settings import STORE_PORT
+from lz_api.settings import INFERENCE_PORT, STORE_PORT
 from lz_operator.observed import true_condition
-from lz_operator.run import AWAKE_PREFIX, ROLE_LABEL, UID_LABEL, secret_name, store_pod_name
+from lz_operator.run import (
+    AWAKE_PREFIX,
+    ROLE_LABEL,
+    SERVES_LABEL,
+    UID_LABEL,
+    secret_name,
+    store_pod_name,
+)
 from lz_workloads.replay.client import StoreClient
 
 RUNS = f"{PLURAL}.{GROUP}"
@@ -25,6 +34,7 @@ AWAKE_SECONDS = 600  # how long a store stays up if we die; it also allows for a
 STORE_START_SECONDS = 600  # a node may have to be bought first
 STORE_PATIENCE_SECONDS = 30
 MOST_FOLLOWED_PODS = 200
+MOST_SERVERS = 16
 
 
 class RemoteStore:
@@ -41,8 +51,14 @@ class RemoteStore:
     def history(self) -> History:
         return self._first.history()
 
-    def newest_network(self) -> tuple[int, bytes]:
-        return self._first.newest_network()
+    def newest_network(self, up_to: int | None = None) -> tuple[int, bytes]:
+        return self._first.newest_network(up_to)
+
+    def imported(self) -> Iterator[bytes]:
+        return self._first.imported()
+
+    def add_foreign(self, games: ForeignGames) -> ImportReceipt:
+        return self._first.add_foreign(games)
 
     def records(self) -> Iterator[bytes]:
         yield from self._first.records()
@@ -103,21 +119,40 @@ class RemoteRun:
                 raise UserError(f"{self.name} has lost its volume, so it has nothing to show")
             yield RemoteStore(store, connect)
 
+    @contextmanager
+    def servers(self) -> Iterator[tuple[list[str], str | None]]:
+        """Addresses on this machine for its serving pods, and a private folder with their keys."""
+        body = self._body()
+        selector = f"--selector={UID_LABEL}={body['metadata']['uid']},{SERVES_LABEL}"
+        pods = json.loads(self._call("get", "pods", "--output=json", selector))["items"]
+        if not (names := [pod["metadata"]["name"] for pod in pods if _is_up(pod)]):
+            raise UserError(f"{self.name} has no pod that serves: see selfPlay.pools[].serves")
+        with ExitStack() as held:
+            folder = None
+            if body["status"].get("secretId"):
+                folder = held.enter_context(tempfile.TemporaryDirectory())
+                for name, content in zip(KEY_FILES, self._keys(), strict=True):
+                    Path(folder, name).write_bytes(content)
+            ports = (self._forwarded_port(pod, INFERENCE_PORT) for pod in names[:MOST_SERVERS])
+            yield list(map(held.enter_context, ports)), folder
+
     def _keys(self) -> Keys:
         secret = self._call("get", "--output=json", "--", "secret", secret_name(self.name))
         return Keys.in_secret(json.loads(secret))
 
     @contextmanager
-    def _forwarded_port(self, pod: str) -> Iterator[str]:
+    def _forwarded_port(self, pod: str, port: int = STORE_PORT) -> Iterator[str]:
         self._wait_for(pod)
         forward = ["port-forward", "--address=127.0.0.1", pod]
-        command = [*self._kubectl, *forward, f":{STORE_PORT}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        command = [*self._kubectl, *forward, f":{port}"]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+        ) as process:
             try:
                 assert process.stdout
                 address = re.search(r"127\.0\.0\.1:\d+", process.stdout.readline())
                 if not address:
-                    raise UserError("kubectl could not forward a port to the replay pod")
+                    raise UserError(f"kubectl could not forward a port to {pod}")
                 yield address[0]
             finally:
                 process.terminate()
@@ -152,7 +187,7 @@ class RemoteRun:
         give_up_at = time.monotonic() + STORE_START_SECONDS
         while time.monotonic() < give_up_at:
             pod = json.loads(self._call("get", "-ojson", "--ignore-not-found", "pod", name) or "{}")
-            if true_condition(pod, "Ready") and not pod["metadata"].get("deletionTimestamp"):
+            if _is_up(pod):
                 return
             time.sleep(1)
         raise UserError(f"{name} did not start: is the operator running? See kubectl describe pod")
@@ -166,3 +201,7 @@ class RemoteRun:
         if done.returncode:
             raise UserError(done.stderr.strip().removeprefix("error: "))
         return done.stdout
+
+
+def _is_up(pod: Json) -> bool:
+    return bool(true_condition(pod, "Ready")) and not pod["metadata"].get("deletionTimestamp")

@@ -1,18 +1,15 @@
-"""What the two command lines share: options, errors, and the end of an export."""
+"""What the two command lines share: options, errors and progress."""
 
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from lz_api import UserError
-
-if TYPE_CHECKING:
-    from lz_workloads.replay.export import Source
 
 WORKLOAD_MODULES = {"torch", "numba", "openvino", "lightning_fabric", "joblib", "psutil", "obstore"}
 
@@ -31,10 +28,20 @@ ReportTarget = Annotated[
 ]
 WeightsTarget = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write the latest network here; gzipped if it ends in .gz."),
+    typer.Option(metavar="FILE", help="Write the network here; gzipped if it ends in .gz."),
+]
+Generation = Annotated[
+    int | None, typer.Option(min=0, max=2**32 - 1, help="The network to write [the latest].")
 ]
 SgfTarget = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write every game into this folder.")
+]
+ChunksTarget = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write them as Leela Zero's training chunks.")
+]
+Sources = Annotated[
+    list[str],
+    typer.Argument(metavar="FILE...", help="SGF, chunks, archives, folders or s3:// addresses."),
 ]
 
 
@@ -75,16 +82,19 @@ def print_yaml(*documents: Any) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
+def progress_bar(
+    label: str, total: int, done: int = 0, of_bytes: bool = False
+) -> Iterator[Callable[..., None]]:
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
 
-    console, columns = Console(stderr=True), [*Progress.get_default_columns(), MofNCompleteColumn()]
+    count = DownloadColumn() if of_bytes else MofNCompleteColumn()
+    console, columns = Console(stderr=True), [*Progress.get_default_columns(), count]
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task(label, total=total, completed=done)
-        yield lambda: bar.advance(task)
+        yield lambda amount=1: bar.advance(task, amount)
 
 
 def show_status(read: Callable[[], dict[str, Any]], as_json: bool, watch: bool) -> None:
@@ -94,24 +104,3 @@ def show_status(read: Callable[[], dict[str, Any]], as_json: bool, watch: bool) 
         watch_status(read, as_json)
     else:
         print_status(read(), as_json)
-
-
-def require_a_target(weights: Path | None, sgf: Path | None) -> None:
-    if not weights and not sgf:
-        raise UserError("say what to export: --weights FILE, --sgf DIR, or both")
-
-
-def export(source: "Source", weights: Path | None, sgf: Path | None) -> None:
-    from lz_workloads.replay.export import export_games, export_weights
-
-    if weights:
-        generation = export_weights(source, weights)
-        print(f"Wrote generation {generation}{'' if generation else ' (untrained)'} to {weights}")
-    if sgf:
-        progress = source.progress()
-        stored = sum(shard.stored_games for shard in progress.shards) or progress.games
-        with progress_bar("Games", stored) as advance:
-            written, damaged = export_games(source, sgf, advance)
-        print(f"Wrote {written:,} games to {sgf}")
-        if damaged:
-            raise UserError(f"{damaged:,} damaged games were left out")

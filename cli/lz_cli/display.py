@@ -8,11 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from lz_api.pricing import money
 from lz_api.protocol import replay_pb2
 from lz_api.schema import Json
 from lz_api.status import Progress
+from lz_cli import transfer
+
+if TYPE_CHECKING:
+    from lz_workloads.replay.importing import Add
+    from lz_workloads.replay.inputs import Input
 
 LOG_SECONDS, WATCH_SECONDS = 10, 2
 BAR_WIDTH = 20
@@ -72,6 +78,10 @@ def rows_of(status: Json) -> dict[str, str]:
         "Done": _done(progress),
         "Games": f"{progress.games:,}",
         "Positions": f"{progress.positions:,}",
+        "Imported": f"{progress.imported_games:,} of the games"
+        if progress.imported_games
+        else None,
+        "Move accuracy": _percent(progress.move_accuracy),
         "Step": f"{progress.step:,}",
         "Generation": progress.generation,
         "Network": progress.network,
@@ -116,6 +126,9 @@ class LiveProgress:
     def note(self, message: str) -> None:
         self._write(f"{message}\n")
 
+    def import_games(self, inputs: list["Input"], size: int, add: "Add") -> None:
+        self.note(str(transfer.import_games(inputs, size, add)))
+
     def show(self, message: replay_pb2.Progress) -> None:
         progress = Progress.of(message)
         for alarm in progress.alarms_since(self._shown or progress).values():
@@ -125,6 +138,8 @@ class LiveProgress:
                 self.note(f"{label}: {text}")
         if self._shown and self._shown.network not in (None, progress.network):
             self.note(f"The network has grown to {progress.network}.")
+        if progress.is_supervised and not (progress.imported_games or self._shown):
+            self.note("Waiting for games: add some with lz import, or training.supervised.games.")
         self._shown = progress
         line = (
             f"{clock(progress.running_seconds)}  games {progress.games:,}  step {progress.step:,}  "
@@ -132,6 +147,8 @@ class LiveProgress:
         )
         if progress.promoted_generation is not None:
             line += f"  promoted {progress.promoted_generation}"
+        if progress.is_supervised and progress.move_accuracy is not None:
+            line += f"  accuracy {_percent(progress.move_accuracy)}"
         if progress.elo is not None:
             line += f"  Elo {progress.elo}"
         if progress.cost is not None:

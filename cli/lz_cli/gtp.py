@@ -6,13 +6,17 @@ import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
 from lz_api import UserError
 
+if TYPE_CHECKING:
+    from lz_workloads.gtp.engine import Options, Source
+
 LONGEST_LINE = 2**16
+SERVER_PATIENCE_SECONDS = 30
 MOST = 10**9
 
 
@@ -29,6 +33,13 @@ def gtp(
     ] = None,
     folder: Annotated[
         Path | None, Option("--run", metavar="DIR", help="A run, for its latest network.")
+    ] = None,
+    servers: Annotated[
+        list[str] | None,
+        Option("--server", metavar="HOST:PORT", help="A pod of a pool that serves. Repeat it."),
+    ] = None,
+    keys: Annotated[
+        Path | None, Option(metavar="DIR", help="With the tls.key and tls.crt of their run.")
     ] = None,
     visits: Annotated[
         int, Option("--visits", "-v", min=0, max=MOST, help="For each move [400 with no clock].")
@@ -70,21 +81,12 @@ def gtp(
     if cpu_only or gpu is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = "" if cpu_only else str(gpu)
 
-    from lz_api.spec import Game
-    from lz_workloads.formats.leela_weights import read_weights
-    from lz_workloads.local.folder import RunFolder
-    from lz_workloads.network.weights import Weights
-
-    if weights and not folder:
-        network, komi = read_weights(weights), Game().komi
-    elif folder and not weights:
-        stored = RunFolder(folder)
-        network, komi = Weights.from_bytes(stored.newest_network()[1]), stored.identity.game.komi
-    else:
-        raise UserError("give either --weights FILE or --run DIR")
+    if sum(map(bool, (weights, folder, servers))) != 1:
+        raise UserError("give either --weights FILE, --run DIR or --server HOST:PORT")
     if log:
         logging.basicConfig(filename=log, level=logging.INFO, format="%(asctime)s %(message)s")
 
+    from lz_api import spec
     from lz_workloads.gtp.engine import Engine, Options
     from lz_workloads.gtp.protocol import Session
     from lz_workloads.jit import seed_compiled_code
@@ -94,16 +96,42 @@ def gtp(
     options = Options(
         visits=visits or None,
         playouts=playouts or None,
-        precision="fp32" if precision is Precision.SINGLE else precision.value,
-        threads=threads or 1,
+        precision=cast(spec.Precision, precision.value.replace("single", "fp32")),
+        threads=max(1, threads, len(servers or [])),
         batch_size=batch_size or None,
         memory=memory * 2**20,
         ponders=not no_pondering,
         resign_below=Options.resign_below if resign_percent < 0 else resign_percent / 100,
         lag_seconds=lag / 100,
     )
+    source, komi = _remote(servers, keys, options) if servers else _local(weights, folder, options)
     # Unbuffered, as Python cannot exit while a thread waits on a buffered input.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as raw:
         lines = iter(partial(raw.readline, LONGEST_LINE), b"")
-        session = Session(Engine(network, komi, options), sys.stdout)
+        session = Session(Engine(source, komi, options), sys.stdout)
         session.serve(line.decode("utf-8-sig", errors="replace") for line in lines)
+
+
+def _local(weights: Path | None, folder: Path | None, options: "Options") -> tuple["Source", float]:
+    from lz_api.spec import Game
+    from lz_workloads.formats.leela_weights import read_weights
+    from lz_workloads.gtp.engine import Source
+    from lz_workloads.local.folder import RunFolder
+    from lz_workloads.network.weights import Weights
+
+    if weights:
+        return Source.here(read_weights(weights), options), Game().komi
+    stored = RunFolder(folder or Path())
+    network = Weights.from_bytes(stored.newest_network()[1])
+    return Source.here(network, options), stored.identity.game.komi
+
+
+def _remote(addresses: list[str], keys: Path | None, options: "Options") -> tuple["Source", float]:
+    from lz_api.protocol.keys import Keys
+    from lz_workloads.gtp.engine import Source
+    from lz_workloads.serving.client import Servers
+
+    own = Keys.in_folder(keys) if keys else None
+    servers = Servers(addresses, False, own, SERVER_PATIENCE_SECONDS)
+    size, komi = servers.board_size_and_komi()
+    return Source.elsewhere(servers, size, options), komi

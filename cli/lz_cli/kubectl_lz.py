@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lz_api import Role, __version__
-from lz_cli import common
+from lz_cli import common, transfer
 from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
 
 DEFAULT_IMAGES = {  # as in the chart
@@ -125,19 +125,55 @@ def resume(name: Name, namespace: Namespace = None, context: Context = None) -> 
 def export(
     name: Name,
     weights: WeightsTarget = None,
+    generation: common.Generation = None,
     sgf: SgfTarget = None,
+    chunks: common.ChunksTarget = None,
     namespace: Namespace = None,
     context: Context = None,
 ) -> None:
-    """Write a run's network as Leela Zero weights, or its games as SGF.
+    """Write a run's network as Leela Zero weights, or its games as SGF or chunks.
 
     Example: kubectl lz export nine --weights nine.txt.gz
     """
     from lz_cli.cluster import RemoteRun
 
-    common.require_a_target(weights, sgf)
+    wanted = transfer.Export(weights, generation, sgf, chunks).checked()
     with RemoteRun(name, namespace, context).store() as store:
-        common.export(store, weights, sgf)
+        wanted.out_of(store)
+
+
+@app.command("import")
+def import_games(
+    name: Name, sources: common.Sources, namespace: Namespace = None, context: Context = None
+) -> None:
+    """Add other people's games to a run, while it goes on or afterwards.
+
+    Example: kubectl lz import nine games.zip
+    """
+    from lz_cli.cluster import RemoteRun
+
+    inputs = transfer.listed(sources)
+    with RemoteRun(name, namespace, context).store() as store:
+        print(transfer.import_games(inputs, store.progress().board_size, store.add_foreign))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def gtp(
+    name: Name,
+    flags: Annotated[list[str] | None, typer.Argument(help="As for lz gtp.")] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+) -> None:
+    """Play as a GTP engine that searches here, through the pods of the run's pools that serve.
+
+    Example: kubectl lz gtp nine --visits 4000
+    """
+    from lz_cli import lz
+    from lz_cli.cluster import RemoteRun
+
+    with RemoteRun(name, namespace, context).servers() as (addresses, keys):
+        servers = [f"--server={address}" for address in addresses]
+        lz.app(["gtp", *servers, *[f"--keys={keys}"] * bool(keys), *(flags or [])], prog_name="lz")
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lz_api import Role, UserError
-from lz_cli import common
+from lz_cli import common, transfer
 from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
 from lz_cli.estimate.command import estimate
 from lz_cli.gtp import gtp
@@ -137,15 +137,34 @@ def report(
 
 
 @app.command()
-def export(folder: Folder, weights: WeightsTarget = None, sgf: SgfTarget = None) -> None:
-    """Write a run's network as Leela Zero weights, or its games as SGF.
+def export(
+    folder: Folder,
+    weights: WeightsTarget = None,
+    generation: common.Generation = None,
+    sgf: SgfTarget = None,
+    chunks: common.ChunksTarget = None,
+) -> None:
+    """Write a run's network as Leela Zero weights, or its games as SGF or chunks.
 
     Example: lz export runs/nine --weights nine.txt.gz --sgf games
     """
     from lz_workloads.local.folder import RunFolder
 
-    common.require_a_target(weights, sgf)
-    common.export(RunFolder(folder), weights, sgf)
+    transfer.Export(weights, generation, sgf, chunks).checked().out_of(RunFolder(folder))
+
+
+@app.command("import")
+def import_games(folder: Folder, sources: common.Sources) -> None:
+    """Add other people's games to a run, while it goes on or afterwards.
+
+    Example: lz import runs/nine games.zip
+    """
+    from lz_workloads.local.folder import RunFolder
+    from lz_workloads.local.importing import door_of
+
+    run, inputs = RunFolder(folder), transfer.listed(sources)
+    with door_of(run) as add:
+        print(transfer.import_games(inputs, run.identity.game.board_size, add))
 
 
 app.command()(gtp)

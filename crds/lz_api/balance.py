@@ -9,6 +9,23 @@ TOLERANCE = 1.25
 SLOW_FETCHING_SHARE = 0.25
 
 
+def is_supervised(progress: Progress) -> bool:
+    """Imported games are being learnt from, or waited for, and self-play rests."""
+    return progress.imported_samples < progress.imported_samples_due
+
+
+def has_enough_games(progress: Progress, min_positions: int) -> bool:
+    if is_supervised(progress):
+        return progress.imported_positions > 0
+    return progress.positions >= min_positions
+
+
+def has_work(progress: Progress, min_positions: int, sample_reuse: float) -> bool:
+    """Whether a trainer may take a step, without overfitting."""
+    is_sated = progress.samples >= sample_reuse * progress.positions and not is_supervised(progress)
+    return has_enough_games(progress, min_positions) and not is_sated
+
+
 def trainer_load(progress: Progress) -> float | None:
     """The training that play calls for, over what the trainer can do. Below 1, it waits."""
     wanted = progress.positions_per_second * progress.target_reuse

@@ -79,6 +79,8 @@ RUN_METRICS = [
     ),
     _of("lz_loss", "losses", "head"),
     _of("lz_held_out_loss", "held_out_losses", "head"),
+    RunMetric("lz_supervised", "1 while imported games are due.", lambda s: bool(s.is_supervised)),
+    _of("lz_move_accuracy_ratio", "move_accuracy"),
     _of("lz_elo", "elo"),
     _of("lz_elo_error", "elo_error", meaning="Half the width of the rating's 95% interval."),
     _of("lz_promoted_generation", "promoted_generation"),

@@ -7,7 +7,7 @@ a live run as it was. What the user writes always wins over them.
 import math
 
 from lz_api.schema import Json, cores, gibibytes, merged
-from lz_api.spec import Network, NodePrices, Placed, Resources, Spec, Stage
+from lz_api.spec import AS_IT_STARTS, Network, NodePrices, Placed, Resources, Spec, Stage
 
 MIB = 2**20
 
@@ -27,6 +27,9 @@ def defaults_for(spec: Spec) -> Json:
     points = spec.game.board_size**2
     on_accelerator = any(entry.type != "cpu" for entry in spec.training.accelerators)
     first = _first_network(spec.game.board_size, on_accelerator)
+    growth = [] if spec.network.model_fields_set else _growth(first, on_accelerator)
+    if spec.start.is_given:
+        first, growth = {"blocks": AS_IT_STARTS, "filters": AS_IT_STARTS}, []
     choices: Json = {
         "network": first,
         "selfPlay": {"simulations": 16},
@@ -34,7 +37,7 @@ def defaults_for(spec: Spec) -> Json:
         "training": {
             "batchSize": 512 if on_accelerator else 128,
             "learningRate": 0.011,
-            "growth": [] if spec.network.model_fields_set else _growth(first, on_accelerator),
+            "growth": growth,
             "sampleReuse": 4.0,
             "minPositions": 2000,
         },
@@ -43,6 +46,8 @@ def defaults_for(spec: Spec) -> Json:
     run = Spec.model_validate(merged(choices, spec.to_json(only_given=True)))
     sizes: list[Network | Stage] = [run.network, *run.training.growth]
     blocks, filters = max(size.blocks for size in sizes), max(size.filters for size in sizes)
+    if spec.start.is_given and AS_IT_STARTS in (blocks, filters):  # the operator cannot see it
+        blocks, filters = max(blocks, STAGES[-1][1]), max(filters, STAGES[-1][2])
     weight_bytes = 4 * 18 * blocks * filters**2
     batch_bytes = 4 * 8 * blocks * filters * points * run.training.batch_size / run.training.workers
     held = window_of_a_shard(run.replay.window, run.replay.replicas)

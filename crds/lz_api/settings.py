@@ -15,19 +15,22 @@ from lz_api.spec import (
     Game,
     Gating,
     Network,
+    Openings,
     Precision,
     Prices,
     Puct,
     Resignation,
     Spec,
     Stage,
+    Start,
     StopWhen,
+    Supervised,
 )
 
 SETTINGS_VARIABLE = "LZ_SETTINGS"
 XLA_VARIABLE = "LZ_XLA"  # set where a role is to compute through XLA
 SHARD_VARIABLE = "LZ_SHARD"  # the number of a store that has shards
-STORE_PORT = 7070
+STORE_PORT, INFERENCE_PORT = 7070, 7071
 EXIT_INTERRUPTED = 143
 """How a trainer exits when it was asked to stop before the run's end. This is not a failure."""
 
@@ -65,6 +68,7 @@ class Identity(Record):
     game: Game
     network: Network
     seed: int
+    start: Start | None = None
     defaults: Json
 
     @classmethod
@@ -75,6 +79,7 @@ class Identity(Record):
             game=spec.game,
             network=spec.network,
             seed=spec.seed,
+            start=spec.start if spec.start.is_given else None,
             defaults=defaults,
         )
 
@@ -91,6 +96,9 @@ class ReplaySettings(Record):
     listen: str
     reuse_volume: bool
     window: int
+    keep_every_network: bool | None = None
+    supervised: Supervised | None = None  # unless it is the default
+    inputs: str | None = None  # the folder that paths begin in
     shards: Shards | None = None  # if there are several
     backup: Backup | None = None
     wrong_resignation_share: float | None = None
@@ -112,13 +120,15 @@ class ReplaySettings(Record):
         shards: Shards | None = None,
         holdings: list[Holding] | None = None,
     ) -> "ReplaySettings":
-        resignation = spec.self_play.resignation
+        resignation, supervised = spec.self_play.resignation, spec.training.supervised
         return cls(
             identity=identity,
             folder=folder,
             listen=listen,
             reuse_volume=spec.replay.reuse_volume,
             window=spec.replay.window,
+            keep_every_network=spec.replay.keep_every_network or None,
+            supervised=None if supervised.to_json() == Supervised().to_json() else supervised,
             shards=shards if spec.replay.replicas > 1 else None,
             backup=spec.replay.backup,
             wrong_resignation_share=resignation.wrong_share if resignation else None,
@@ -137,6 +147,8 @@ class SelfPlaySettings(Record):
     simulations: int
     puct: Puct | None = None
     resignation: Resignation | None = None
+    openings: Openings | None = None
+    servers: str | None = None  # the address of those that evaluate for it
     precision: Precision
     usage: Usage
 
@@ -148,9 +160,23 @@ class SelfPlaySettings(Record):
             simulations=spec.self_play.simulations,
             puct=spec.self_play.puct,
             resignation=spec.self_play.resignation,
+            openings=spec.self_play.openings,
             precision=spec.self_play.precision,
             usage=usage,
         )
+
+
+class ServingSettings(Record):
+    store: str
+    listen: str
+    game: Game
+    precision: Precision
+    usage: Usage
+
+    @classmethod
+    def of(cls, spec: Spec, store: str, usage: Usage, listen: str) -> "ServingSettings":
+        precision = spec.self_play.precision
+        return cls(store=store, listen=listen, game=spec.game, precision=precision, usage=usage)
 
 
 class TrainingSettings(Record):
@@ -159,6 +185,7 @@ class TrainingSettings(Record):
     batch_size: int
     learning_rate: float
     growth: list[Stage]
+    first_network: Network | None = None  # if the run starts from one that may be smaller
     sample_reuse: float
     min_positions: int
     publish_seconds: float
@@ -177,6 +204,7 @@ class TrainingSettings(Record):
             batch_size=spec.training.batch_size,
             learning_rate=spec.training.learning_rate,
             growth=spec.training.growth,
+            first_network=spec.network if spec.start.is_given else None,
             sample_reuse=spec.training.sample_reuse,
             min_positions=spec.training.min_positions,
             publish_seconds=seconds(spec.training.publish_interval),

@@ -25,6 +25,7 @@ Precision = Literal["auto", "half", "fp32"]
 LARGEST_COUNT = 10**15
 MOST_BLOCKS, MOST_FILTERS = 80, 512
 MAIN_POOL = "default"
+AS_IT_STARTS = 1  # the default of `network` under `start`: no network is smaller
 
 # Not `multipleOf: 0.5`, under which the API server refuses every whole number.
 _IN_HALVES = Rule(
@@ -37,6 +38,7 @@ Image = Annotated[
     Field(max_length=512),
     matching("[A-Za-z0-9][-A-Za-z0-9_./:@]*", "must be the name of an image"),
 ]
+Location = Annotated[str, Field(min_length=1, max_length=1024)]
 
 
 class Game(Model):
@@ -62,6 +64,25 @@ class Network(Model):
     """Residual blocks."""
     filters: Count = from_recipe(32, ge=1, le=MOST_FILTERS)
     """Channels in each convolution."""
+
+
+class Start(Model):
+    weights: Location | None = None
+    """A Leela Zero weight file, plain or gzipped: a path, or an s3:// or gs:// address."""
+    run: Location | None = None
+    """Another run's folder or `replay.backup.url`, for its checkpoint and its games."""
+
+    rules = (
+        Rule(
+            "must have weights or a run, and not both",
+            "!(has(self.weights) && has(self.run))",
+            lambda start: not (start.weights and start.run),
+        ),
+    )
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.weights or self.run)
 
 
 class Stage(Model):
@@ -135,6 +156,17 @@ class Pool(Placed):
     """Ends the name of its Deployment."""
     replicas: Count = Field(1, ge=0, le=10_000)
     """Its pods."""
+    serves: Switch = False
+    """It plays no games, and evaluates positions for `kubectl lz gtp` and for workers on CPUs."""
+
+
+class Openings(Model):
+    imported_share: Number = Field(0, ge=0, le=1)
+    """Games that begin from an imported position, on a board that is at most half full."""
+    handicap_share: Number = Field(0, ge=0, le=1)
+    """Of the other games, those in which Black begins with stones at random places."""
+    most_handicap_stones: Count = Field(4, ge=2, le=9)
+    """Their number is drawn from 2 to this."""
 
 
 class Autoscale(Model):
@@ -155,10 +187,16 @@ class SelfPlay(Placed):
     """Search as AlphaGo Zero did, in place of Gumbel search. `{}` gives its settings."""
     resignation: Resignation | None = None
     """Resign lost games, in place of finishing them cheaply. `{}` gives AlphaGo Zero's settings."""
+    openings: Openings | None = None
+    """Begin some games from other positions than the empty board."""
     precision: Precision = "auto"
     """The lowest to use. `auto` allows int8, and `half` 16 bits, while the error stays small."""
     pools: list[Pool] = Field([], max_length=8)
     """Further workers, on hardware of their own. `lz run` leaves them out."""
+
+    @property
+    def has_servers(self) -> bool:
+        return any(pool.serves and pool.replicas for pool in self.pools)
 
     rules = (
         *Placed.rules,
@@ -229,6 +267,10 @@ class Replay(Model):
     """Each shard's volume. It outlives the run. Old games are deleted once it is nearly full."""
     backup: Backup | None = None
     """Keep a copy in a bucket, and restore from it if a volume is lost."""
+    input_claim_name: ObjectName | None = None
+    """A claim that the store mounts read-only. Paths in `start` and `supervised` begin there."""
+    keep_every_network: Switch = False
+    """So that any generation can be exported. Otherwise older ones are thinned out."""
     reuse_volume: Switch = False
     """Carry on from the volume that a deleted run of the same name left behind."""
     resources: Resources = Resources()
@@ -244,6 +286,15 @@ class Bursts(Model):
     """The most. A rest also ends once half of the window is new."""
 
 
+class Supervised(Model):
+    games: list[Location] = Field([], max_length=256)
+    """SGF files, chunks, archives, folders and bucket addresses. Each is imported once."""
+    passes: Number = Field(4, ge=0, le=1000)
+    """Samples to train on for each imported position. Self-play waits until that is done."""
+    only: Switch = False
+    """Go on learning from them until a stop rule is met, with no self-play."""
+
+
 class Training(Model):
     workers: Count = Field(1, ge=1, le=256)
     """Pods that take each step together. A TPU slice sets its own number, and `lz run` has one."""
@@ -252,11 +303,13 @@ class Training(Model):
     learning_rate: Number = from_recipe(0.011, gt=0, le=1)
     """The highest rate, for up to 32 filters. It is less for more, and falls near a stop rule."""
     growth: list[Stage] = from_recipe([], max_length=8)
-    """Sizes for the network to grow to in the run's first half. None if you set `network`."""
+    """Sizes for the network to grow to in the run's first half. None with `network` or `start`."""
     sample_reuse: Number = from_recipe(4.0, gt=0, le=1000)
     """The most samples to train on for each position played. Past it, the trainer waits."""
     min_positions: Count = from_recipe(2000, ge=1, le=LARGEST_COUNT)
     """Positions to collect before the first step."""
+    supervised: Supervised = Supervised()
+    """How imported games are learnt from."""
     publish_interval: Duration = "45s"
     """The longest time between networks. A checkpoint is saved with each."""
     precision: Literal["auto", "fp32"] = "auto"
@@ -360,6 +413,8 @@ class Spec(Model):
     """The game to learn: area scoring, positional superko, no suicide."""
     network: Network = immutable(Network())
     """The size of Leela Zero's residual network, until `training.growth` adds to it."""
+    start: Start = immutable(Start())
+    """What to begin with, in place of random weights. It grows to `network`, if you set that."""
     self_play: SelfPlay = SelfPlay()
     """The workers that play games."""
     replay: Replay = Replay()
@@ -404,6 +459,12 @@ class Spec(Model):
                 or (spec.evaluation.gating is None and spec.stop_when.elo is None)
             ),
             blames="evaluation.share",
+        ),
+        Rule(
+            "can never be met with training.supervised.only, as no games are played",
+            "!has(self.stopWhen) || !has(self.stopWhen.games) || !self.training.supervised.only",
+            lambda spec: not (spec.stop_when.games and spec.training.supervised.only),
+            blames="stopWhen.games",
         ),
     )
 

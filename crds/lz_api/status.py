@@ -19,12 +19,22 @@ class Progress(Record):
     """Games that the store has taken in."""
     positions: int = 0
     """Training positions in those games."""
+    imported_games: int = 0
+    """Of `games`, those that were imported."""
+    imported_positions: int = 0
+    """Training positions in the imported games."""
+    import_failure: str | None = None
+    """Why an entry that was added to `training.supervised.games` could not be read."""
+    is_supervised: bool | None = None
+    """True while the trainer learns from imported games or waits for some, and self-play rests."""
+    move_accuracy: float | None = None
+    """How often the network's first choice is the move played, in imported games held out."""
     evaluations: int = 0
     """Positions that went through the network to play those games."""
     step: int = 0
     """The training step of the latest checkpoint."""
     generation: int = 0
-    """The latest network. Generation 0 is random."""
+    """The latest network. Generation 0 is random, or what the run starts from."""
     board_size: int | None = None
     """As in the spec."""
     network: str | None = None
@@ -96,7 +106,7 @@ class Progress(Record):
     lost_games: int = 0
     """Of `games`, those that were damaged on disk, or lost with a shard's volume."""
     damaged_files: int = 0
-    """Networks and checkpoints that were found damaged or missing."""
+    """Networks, checkpoints and files of imported games that were found damaged or missing."""
     shards_down: int = 0
     """Shards that the first does not hear from."""
     lack_of_room: str | None = None
@@ -136,8 +146,13 @@ class Progress(Record):
 
         load, (bottleneck, advice) = balance.trainer_load(message), balance.bottleneck(message)
         return cls(
-            games=message.games,
-            positions=message.positions,
+            games=message.games + message.imported_games,
+            positions=message.positions + message.imported_positions,
+            imported_games=message.imported_games,
+            imported_positions=message.imported_positions,
+            import_failure=message.import_failure or None,
+            is_supervised=balance.is_supervised(message) or None,
+            move_accuracy=given("move_accuracy", 3),
             evaluations=message.evaluations,
             step=message.step,
             generation=message.generation,
@@ -196,7 +211,8 @@ class Progress(Record):
     @property
     def cost_per_million_positions(self) -> float | None:
         """All that has been spent, for each million positions played."""
-        return 1e6 * self.cost / self.positions if self.cost and self.positions else None
+        played = self.positions - self.imported_positions
+        return 1e6 * self.cost / played if self.cost and played else None
 
     @property
     def cost_per_elo(self) -> float | None:
@@ -205,7 +221,7 @@ class Progress(Record):
         return self.cost / gain if self.cost and gain > 0 else None
 
     def ending(self) -> str:
-        untrained = "" if self.step else " before the first training step, so the network is random"
+        untrained = "" if self.step else " before the first training step, so it has learnt nothing"
         return f"met stopWhen.{self.stop_rule}{untrained}"
 
     def alarms_since(self, earlier: "Progress") -> dict[str, str]:
@@ -218,7 +234,8 @@ class Progress(Record):
             "refused_records": "the store refused games; its log and the workers' say why",
             "lost_games": f"{self.lost_games} games in all have been damaged or lost; "
             "play replaces them",
-            "damaged_files": "a network or a checkpoint was damaged; the one before stands in",
+            "damaged_files": "a file was damaged: the network or checkpoint before it stands in, "
+            "and imported games have to be imported again",
             "restores": f"the store has started from its backup, and stands at {self.games} games "
             f"and step {self.step}",
         }

@@ -41,6 +41,7 @@ class Reason(StrEnum):
     SHARD_DOWN = "ShardDown"
     VOLUME_FULL = "VolumeFull"
     BACKUP_FAILING = "BackupFailing"
+    IMPORT_FAILED = "ImportFailed"
     IMAGE_TOO_OLD = "ImageTooOld"
     RESTORED = "Restored"
     GAMES_REFUSED = "GamesRefused"

@@ -13,6 +13,7 @@ RUN_LABEL = f"{GROUP}/run"
 UID_LABEL = f"{GROUP}/run-uid"
 ROLE_LABEL = f"{GROUP}/role"
 POOL_LABEL = f"{GROUP}/pool"
+SERVES_LABEL = f"{GROUP}/serves"
 SECRET_ANNOTATION = f"{GROUP}/secret-id"
 TEMPLATE_ANNOTATION = f"{GROUP}/template"
 AWAKE_PREFIX = f"awake.{GROUP}/"
@@ -113,6 +114,10 @@ def fuse_key(run: Run) -> tuple[str, str]:
 
 def shards_name(run: str) -> str:
     return f"{run}-shards"
+
+
+def servers_name(run: str) -> str:
+    return f"{run}-inference"
 
 
 def ranks_name(run: str) -> str:

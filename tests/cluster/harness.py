@@ -22,8 +22,8 @@ ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ[
 
 def idle_spec():
     """A tiny run whose trainer mostly waits, which leaves the cores to pods that are starting."""
-    small = {"resources": {"requests": {"cpu": "100m"}}}
-    roles = {"selfPlay": {"replicas": 1, **small}, "training": {"sampleReuse": 0.1, **small}}
+    small, tiny = ({"resources": {"requests": {"cpu": cpu}}} for cpu in ("100m", "20m"))
+    roles = {"selfPlay": {"replicas": 1, **tiny}, "training": {"sampleReuse": 0.1, **small}}
     return merged(tiny_spec(), roles)
 
 

@@ -30,13 +30,15 @@ from lz_operator.children.secret import new_keys
 from lz_workloads.evaluation.contestants import NetworkEntrant
 from lz_workloads.evaluation.referee import play_openings
 from lz_workloads.formats.records import parse
-from lz_workloads.local.folder import RunFolder, shard_folder
+from lz_workloads.local.folder import RunFolder
 from lz_workloads.local.precompile import precompile
 from lz_workloads.local.process import RoleProcess
 from lz_workloads.local.run import settle
 from lz_workloads.network.weights import Weights
 from lz_workloads.replay import database, identity
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.replay.identity import shard_folder
+from lz_workloads.retrying import CallFailed
 from tests.faults.ledger import Ledger
 from tests.faults.wires import Relay, Wire, flipped
 from tests.support import manifest
@@ -113,7 +115,7 @@ class Chaos(ExitStack):
                     if "taken over" not in process.last_words():
                         self.ledger.faults.append(f"{name} crashed: {process.last_words()}")
                     process.start()
-            with suppress(StoreError):
+            with suppress(CallFailed):
                 if until(self.ledger.check_counters(self._store.progress)):
                     return time.monotonic() - started
             time.sleep(0.05)

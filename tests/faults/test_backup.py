@@ -16,8 +16,8 @@ from lz_api.status import Progress
 from lz_workloads.formats.records import with_new_id
 from lz_workloads.local.folder import RunFolder
 from lz_workloads.replay import backup
-from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.restore import find_backup
+from lz_workloads.retrying import CallFailed
 from tests.faults.s3 import BUCKET, CREDENTIALS, s3_server
 from tests.support import eventually, lz, manifest, tiny_spec
 from tests.workloads.networks import tiny_network
@@ -76,7 +76,7 @@ def test_a_lost_volume_comes_back_whole_and_fences_off_the_trainer(rig, target, 
         assert (store.progress().store_id, store.progress().elo) == (before.store_id, before.elo)
         assert list(after.alarms_since(Progress.of(before))) == ["restores"] and after.last_backup
         assert store.add_records(records).added == 0
-        with pytest.raises(StoreError, match="has been followed"):
+        with pytest.raises(CallFailed, match="has been followed"):
             store.put_file(pb.CHECKPOINT, epoch, 8, b"from before the loss")
 
 
@@ -210,7 +210,7 @@ def test_the_last_sound_checkpoint_stays_in_the_backup(rig, bucket):
     with rig.serving() as store:
         fill(store, [], 1)
     shutil.rmtree(rig.folder / "checkpoints")
-    with rig.serving() as store, pytest.raises(StoreError, match="damaged or missing"):
+    with rig.serving() as store, pytest.raises(CallFailed, match="damaged or missing"):
         store.newest_checkpoint()
     shutil.rmtree(rig.folder)
     with rig.serving() as store:

@@ -10,7 +10,8 @@ import pytest
 
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.replay import database
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.retrying import CallFailed
 from tests.support import eventually
 from tests.workloads.networks import tiny_network
 
@@ -77,7 +78,7 @@ def test_a_disk_that_something_else_fills_pauses_the_run_until_there_is_room(
         with hog.open("wb") as stream:
             os.posix_fallocate(stream.fileno(), 0, shutil.disk_usage(hog).free - left)
         assert "make room" in eventually(lack_of_room)
-        with pytest.raises(StoreError, match="make room"):
+        with pytest.raises(CallFailed, match="make room"):
             StoreClient(rig.address, patience_seconds=0).add_records(records)
         saving = threading.Thread(target=store.put_file, args=(pb.CHECKPOINT, epoch, 1, b"saved"))
         saving.start()

@@ -87,3 +87,13 @@ def test_a_trainer_that_mostly_waits_rests_until_there_is_work_or_the_end_is_nea
 )
 def test_one_that_is_busy_or_behind_or_starting_or_would_soon_be_back_stays(facts):
     assert says(World(training={"bursts": {}}).train(), **facts).jobs == ["test-train-1"]
+
+
+def test_no_worker_runs_while_imported_games_are_learnt_and_no_trainer_until_there_are_some():
+    world, only = World(), {"imported_samples_due": float("inf")}
+    world.store_says(["replay"], positions=0, **only)
+    assert (world.replicas(), world.jobs, world.reason) == ((1, 0), [], "WaitingForGames")
+    world.store_says(["replay"], positions=0, imported_positions=9, **only)
+    assert (world.replicas(), world.jobs) == ((1, 0), ["test-train-1"])
+    done = {"imported_samples_due": 36, "imported_samples": 40, "imported_positions": 9}
+    assert world.store_says(["replay", "training"], **done).replicas() == (1, 2)

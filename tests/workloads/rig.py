@@ -7,10 +7,11 @@ from lz_api import manifest as manifests
 from lz_api.pricing import Usage
 from lz_api.schema import merged
 from lz_api.settings import ReplaySettings, Shards
-from lz_workloads.local.folder import shard_folder
 from lz_workloads.local.run import settle
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.replay.identity import shard_folder
 from lz_workloads.replay.server import serve
+from lz_workloads.retrying import CallFailed
 from tests.support import eventually, manifest, tiny_spec
 
 
@@ -43,7 +44,7 @@ class Rig:
             with closing(StoreClient(address, 0)) as client:
                 try:
                     return not thread.is_alive() or client.progress().store_id
-                except StoreError:
+                except CallFailed:
                     return False
 
         address = self.settings.shards.others.format(shard) if shard else self.address

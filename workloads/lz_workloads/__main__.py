@@ -4,6 +4,7 @@ A role reads its settings as JSON from LZ_SETTINGS, and stops in good order on S
 """
 
 import argparse
+import json
 import logging
 import os
 import signal
@@ -21,6 +22,7 @@ from lz_api.settings import (
     EvaluationSettings,
     ReplaySettings,
     SelfPlaySettings,
+    ServingSettings,
     TrainingSettings,
 )
 
@@ -34,6 +36,10 @@ def run_role(role: Role, settings: str, stop: threading.Event) -> int:
 
         number = int(os.environ.get(SHARD_VARIABLE, 0))
         serve(ReplaySettings.model_validate_json(settings), stop, number)
+    elif role == "selfplay" and "listen" in json.loads(settings):
+        from lz_workloads.serving import server
+
+        server.serve(ServingSettings.model_validate_json(settings), stop)
     elif role == "selfplay":
         from lz_workloads.selfplay.worker import Worker
 

@@ -68,6 +68,8 @@ class _EarlierRun(Record):
     network: Annotated[str, Field(pattern="^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}$")]
     games: Positive
     positions: Positive
+    imported_games: float = 0
+    imported_positions: float = 0
     evaluations: Positive
     evaluations_per_core: Positive
     trainer_capacity: Positive
@@ -140,9 +142,10 @@ class Speeds:
             speed = run.evaluations_per_core * usage.threads
             self._timings.append(_Timing("selfplay", hardware, units, speed, shape, source))
         basis: Basis = "measured" if shape.board_size == size else "scaled"
-        length = run.positions / run.games * (size / shape.board_size) ** 2
+        positions = max(1, run.positions - run.imported_positions)
+        length = positions / max(1, run.games - run.imported_games) * (size / shape.board_size) ** 2
         self.positions_per_game = Figure(length, basis, source)
-        self.evaluations_per_position = Figure(run.evaluations / run.positions, basis, source)
+        self.evaluations_per_position = Figure(run.evaluations / positions, basis, source)
 
 
 def _document(path: Path) -> Json:

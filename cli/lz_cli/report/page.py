@@ -109,9 +109,9 @@ def _charts(subjects: Sequence[Subject]) -> list[Chart]:
         held_out = over_time(lambda _, new: new.held_out_losses.get(head), dashed=True)
         return over_time(lambda _, new: new.losses.get(head)) + held_out
 
-    def speed(counter: str) -> list[Line]:
+    def speed(*counters: str) -> list[Line]:
         def rate(old: Moment, new: Moment) -> float:
-            rise: int = getattr(new, counter) - getattr(old, counter)
+            rise: int = sum(getattr(new, each) - getattr(old, each) for each in counters)
             return rise / max(1, new.running_seconds - old.running_seconds)
 
         return over_time(rate)
@@ -124,5 +124,5 @@ def _charts(subjects: Sequence[Subject]) -> list[Chart]:
         chart("Policy loss (dashed: held out)", time, loss("policy")),
         chart("Value loss (dashed: held out)", time, loss("value")),
         chart("Positions played a second", time, speed("positions")),
-        chart("Samples trained on a second", time, speed("samples")),
+        chart("Samples trained on a second", time, speed("samples", "imported_samples")),
     ]

@@ -1,4 +1,4 @@
-"""The gRPC protocol of the replay store. `make generate` rewrites the modules from replay.proto."""
+"""The gRPC protocols. `make generate` rewrites the modules from the .proto files."""
 
 MAX_MESSAGE_BYTES = 256 * 2**20
 MAX_UPLOAD_BYTES = 16 * 2**20

@@ -24,7 +24,11 @@ class Keys(NamedTuple):
     def of_this_pod(cls) -> Self | None:
         """None under `lz run`, whose socket is private."""
         folder = os.environ.get(KEYS_VARIABLE)
-        return cls(*(Path(folder, name).read_bytes() for name in KEY_FILES)) if folder else None
+        return cls.in_folder(Path(folder)) if folder else None
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> Self:
+        return cls(*((folder / name).read_bytes() for name in KEY_FILES))
 
     @classmethod
     def in_secret(cls, secret: Json) -> Self:

@@ -33,12 +33,16 @@ class _FileKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FileKind.Val
     FILE_KIND_UNSPECIFIED: _FileKind.ValueType  # 0
     NETWORK: _FileKind.ValueType  # 1
     CHECKPOINT: _FileKind.ValueType  # 2
+    IMPORTED: _FileKind.ValueType  # 3
+    """Imported games. The store makes these itself."""
 
 class FileKind(_FileKind, metaclass=_FileKindEnumTypeWrapper): ...
 
 FILE_KIND_UNSPECIFIED: FileKind.ValueType  # 0
 NETWORK: FileKind.ValueType  # 1
 CHECKPOINT: FileKind.ValueType  # 2
+IMPORTED: FileKind.ValueType  # 3
+"""Imported games. The store makes these itself."""
 Global___FileKind: _TypeAlias = FileKind  # noqa: Y015
 
 @_typing.final
@@ -313,6 +317,7 @@ class Moment(_message.Message):
     LOSSES_FIELD_NUMBER: _builtins.int
     HELD_OUT_LOSSES_FIELD_NUMBER: _builtins.int
     RESTARTS_FIELD_NUMBER: _builtins.int
+    IMPORTED_SAMPLES_FIELD_NUMBER: _builtins.int
     running_seconds: _builtins.float
     cost: _builtins.float
     games: _builtins.int
@@ -320,6 +325,7 @@ class Moment(_message.Message):
     evaluations: _builtins.int
     samples: _builtins.int
     generation: _builtins.int
+    imported_samples: _builtins.int
     @_builtins.property
     def losses(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
     @_builtins.property
@@ -339,10 +345,11 @@ class Moment(_message.Message):
         losses: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         held_out_losses: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         restarts: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        imported_samples: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost", "evaluations", b"evaluations", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "losses", b"losses", "positions", b"positions", "restarts", b"restarts", "running_seconds", b"running_seconds", "samples", b"samples"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost", "evaluations", b"evaluations", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "imported_samples", b"imported_samples", "losses", b"losses", "positions", b"positions", "restarts", b"restarts", "running_seconds", b"running_seconds", "samples", b"samples"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cost: _TypeAlias = _typing.Literal["cost"]  # noqa: Y015
     _WhichOneofArgType__cost: _TypeAlias = _typing.Literal["_cost", b"_cost"]  # noqa: Y015
@@ -533,6 +540,150 @@ class Receipt(_message.Message):
 Global___Receipt: _TypeAlias = Receipt  # noqa: Y015
 
 @_typing.final
+class ForeignGames(_message.Message):
+    """Other people's games, played under any rules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Played(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        STONES_FIELD_NUMBER: _builtins.int
+        SETUP_STONES_FIELD_NUMBER: _builtins.int
+        KOMI_FIELD_NUMBER: _builtins.int
+        RESULT_FIELD_NUMBER: _builtins.int
+        stones: _builtins.bytes
+        """uint16 [stone]: 2 * move + colour, where 0 is Black. The setup comes first."""
+        setup_stones: _builtins.int
+        komi: _builtins.float
+        result: _builtins.int
+        """For Black: 1, 0 or -1."""
+        def __init__(
+            self,
+            *,
+            stones: _builtins.bytes = ...,
+            setup_stones: _builtins.int = ...,
+            komi: _builtins.float | None = ...,
+            result: _builtins.int | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_komi", b"_komi", "_result", b"_result", "komi", b"komi", "result", b"result"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_komi", b"_komi", "_result", b"_result", "komi", b"komi", "result", b"result", "setup_stones", b"setup_stones", "stones", b"stones"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__komi: _TypeAlias = _typing.Literal["komi"]  # noqa: Y015
+        _WhichOneofArgType__komi: _TypeAlias = _typing.Literal["_komi", b"_komi"]  # noqa: Y015
+        _WhichOneofReturnType__result: _TypeAlias = _typing.Literal["result"]  # noqa: Y015
+        _WhichOneofArgType__result: _TypeAlias = _typing.Literal["_result", b"_result"]  # noqa: Y015
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__komi) -> _WhichOneofReturnType__komi | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__result) -> _WhichOneofReturnType__result | None: ...
+
+    @_typing.final
+    class Positions(_message.Message):
+        """A game of which only positions are left, as in a training chunk. The fields are as in `Batch`."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        HISTORIES_FIELD_NUMBER: _builtins.int
+        MOVERS_FIELD_NUMBER: _builtins.int
+        POLICIES_FIELD_NUMBER: _builtins.int
+        RESULTS_FIELD_NUMBER: _builtins.int
+        histories: _builtins.bytes
+        movers: _builtins.bytes
+        policies: _builtins.bytes
+        results: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            histories: _builtins.bytes = ...,
+            movers: _builtins.bytes = ...,
+            policies: _builtins.bytes = ...,
+            results: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["histories", b"histories", "movers", b"movers", "policies", b"policies", "results", b"results"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PLAYED_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def played(self) -> _containers.RepeatedCompositeFieldContainer[Global___ForeignGames.Played]: ...
+    @_builtins.property
+    def positions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ForeignGames.Positions]: ...
+    def __init__(
+        self,
+        *,
+        played: _abc.Iterable[Global___ForeignGames.Played] | None = ...,
+        positions: _abc.Iterable[Global___ForeignGames.Positions] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["played", b"played", "positions", b"positions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ForeignGames: _TypeAlias = ForeignGames  # noqa: Y015
+
+@_typing.final
+class ImportReceipt(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RefusalsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ADDED_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    MOVES_ONLY_FIELD_NUMBER: _builtins.int
+    DUPLICATES_FIELD_NUMBER: _builtins.int
+    REFUSALS_FIELD_NUMBER: _builtins.int
+    added: _builtins.int
+    positions: _builtins.int
+    moves_only: _builtins.int
+    """Of those that were added, the ones whose result is not learnt from."""
+    duplicates: _builtins.int
+    @_builtins.property
+    def refusals(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
+        """Reasons, by the game's place in `played` followed by `positions`."""
+
+    def __init__(
+        self,
+        *,
+        added: _builtins.int = ...,
+        positions: _builtins.int = ...,
+        moves_only: _builtins.int = ...,
+        duplicates: _builtins.int = ...,
+        refusals: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "duplicates", b"duplicates", "moves_only", b"moves_only", "positions", b"positions", "refusals", b"refusals"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportReceipt: _TypeAlias = ImportReceipt  # noqa: Y015
+
+@_typing.final
 class SampleRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -540,11 +691,14 @@ class SampleRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     HELD_OUT_FIELD_NUMBER: _builtins.int
     SHARD_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     seed: _builtins.int
     held_out: _builtins.bool
     """From the games that are never trained on. The batch is empty while there are none."""
     shard: _builtins.int
+    imported: _builtins.bool
+    """From the imported games, in place of self-play's."""
     def __init__(
         self,
         *,
@@ -552,10 +706,11 @@ class SampleRequest(_message.Message):
         seed: _builtins.int = ...,
         held_out: _builtins.bool = ...,
         shard: _builtins.int = ...,
+        imported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "held_out", b"held_out", "seed", b"seed", "shard", b"shard"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "held_out", b"held_out", "imported", b"imported", "seed", b"seed", "shard", b"shard"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -586,7 +741,7 @@ class Batch(_message.Message):
     ownership: _builtins.bytes
     """int8 [n, P]"""
     values: _builtins.bytes
-    """float32 [n]"""
+    """float32 [n]; NaN, with no result, if that is not to be learnt"""
     margins: _builtins.bytes
     """float32 [n], in points, after komi; NaN, with no ownership, if resigned"""
     results: _builtins.bytes
@@ -721,6 +876,8 @@ class Heartbeat(_message.Message):
     IDLE_SHARE_FIELD_NUMBER: _builtins.int
     FETCHING_SHARE_FIELD_NUMBER: _builtins.int
     TARGET_REUSE_FIELD_NUMBER: _builtins.int
+    IMPORTED_SAMPLES_FIELD_NUMBER: _builtins.int
+    MOVE_ACCURACY_FIELD_NUMBER: _builtins.int
     sender: _builtins.str
     evaluations_per_second: _builtins.float
     samples_per_second: _builtins.float
@@ -738,6 +895,9 @@ class Heartbeat(_message.Message):
     """Of the trainer's recent time: waiting for new games, and waiting for batches."""
     fetching_share: _builtins.float
     target_reuse: _builtins.float
+    imported_samples: _builtins.int
+    """As in `Progress`."""
+    move_accuracy: _builtins.float
     @_builtins.property
     def usage(self) -> Global___Usage: ...
     @_builtins.property
@@ -768,14 +928,21 @@ class Heartbeat(_message.Message):
         idle_share: _builtins.float = ...,
         fetching_share: _builtins.float = ...,
         target_reuse: _builtins.float = ...,
+        imported_samples: _builtins.int = ...,
+        move_accuracy: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_generation", b"_generation", "generation", b"generation", "shard", b"shard", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_generation", b"_generation", "_move_accuracy", b"_move_accuracy", "generation", b"generation", "move_accuracy", b"move_accuracy", "shard", b"shard", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_generation", b"_generation", "arrived_at", b"arrived_at", "evaluations_per_second", b"evaluations_per_second", "fetching_share", b"fetching_share", "generation", b"generation", "held_out_losses", b"held_out_losses", "host", b"host", "idle_share", b"idle_share", "losses", b"losses", "role", b"role", "rollbacks", b"rollbacks", "samples", b"samples", "samples_per_second", b"samples_per_second", "sender", b"sender", "shard", b"shard", "target_reuse", b"target_reuse", "threads", b"threads", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_generation", b"_generation", "_move_accuracy", b"_move_accuracy", "arrived_at", b"arrived_at", "evaluations_per_second", b"evaluations_per_second", "fetching_share", b"fetching_share", "generation", b"generation", "held_out_losses", b"held_out_losses", "host", b"host", "idle_share", b"idle_share", "imported_samples", b"imported_samples", "losses", b"losses", "move_accuracy", b"move_accuracy", "role", b"role", "rollbacks", b"rollbacks", "samples", b"samples", "samples_per_second", b"samples_per_second", "sender", b"sender", "shard", b"shard", "target_reuse", b"target_reuse", "threads", b"threads", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__generation: _TypeAlias = _typing.Literal["generation"]  # noqa: Y015
     _WhichOneofArgType__generation: _TypeAlias = _typing.Literal["_generation", b"_generation"]  # noqa: Y015
+    _WhichOneofReturnType__move_accuracy: _TypeAlias = _typing.Literal["move_accuracy"]  # noqa: Y015
+    _WhichOneofArgType__move_accuracy: _TypeAlias = _typing.Literal["_move_accuracy", b"_move_accuracy"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__generation) -> _WhichOneofReturnType__generation | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__move_accuracy) -> _WhichOneofReturnType__move_accuracy | None: ...
 
 Global___Heartbeat: _TypeAlias = Heartbeat  # noqa: Y015
 
@@ -1034,6 +1201,14 @@ class Progress(_message.Message):
     ELO_GAIN_FIELD_NUMBER: _builtins.int
     TRAINER_HARDWARE_FIELD_NUMBER: _builtins.int
     BOARD_SIZE_FIELD_NUMBER: _builtins.int
+    IMPORTED_GAMES_FIELD_NUMBER: _builtins.int
+    IMPORTED_POSITIONS_FIELD_NUMBER: _builtins.int
+    IMPORTED_SAMPLES_FIELD_NUMBER: _builtins.int
+    IMPORTED_SAMPLES_DUE_FIELD_NUMBER: _builtins.int
+    MOVE_ACCURACY_FIELD_NUMBER: _builtins.int
+    IMPORTED_FROM_FIELD_NUMBER: _builtins.int
+    INHERITED_POSITIONS_FIELD_NUMBER: _builtins.int
+    IMPORT_FAILURE_FIELD_NUMBER: _builtins.int
     store_id: _builtins.str
     settings_digest: _builtins.str
     """Digest of the settings that the store runs with, which hold the stop rules that it applied."""
@@ -1092,6 +1267,17 @@ class Progress(_message.Message):
     elo_gain: _builtins.float
     """Over generation 0."""
     board_size: _builtins.int
+    imported_games: _builtins.int
+    """These are apart from `games`, `positions` and `samples`, which are self-play's."""
+    imported_positions: _builtins.int
+    imported_samples: _builtins.int
+    imported_samples_due: _builtins.float
+    """Training is supervised until it has taken so many samples of them. It can be infinite."""
+    move_accuracy: _builtins.float
+    """On the imported games that are held out."""
+    inherited_positions: _builtins.int
+    """What the runs that this one was forked from had played. The window reaches back into them."""
+    import_failure: _builtins.str
     @_builtins.property
     def unpriced(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -1127,6 +1313,10 @@ class Progress(_message.Message):
     @_builtins.property
     def trainer_hardware(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """What the capacity was measured on: devices by model, or else `cpu` cores."""
+
+    @_builtins.property
+    def imported_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The entries of training.supervised.games that have been read to their end."""
 
     def __init__(
         self,
@@ -1189,10 +1379,18 @@ class Progress(_message.Message):
         elo_gain: _builtins.float | None = ...,
         trainer_hardware: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         board_size: _builtins.int = ...,
+        imported_games: _builtins.int = ...,
+        imported_positions: _builtins.int = ...,
+        imported_samples: _builtins.int = ...,
+        imported_samples_due: _builtins.float = ...,
+        move_accuracy: _builtins.float | None = ...,
+        imported_from: _abc.Iterable[_builtins.str] | None = ...,
+        inherited_positions: _builtins.int = ...,
+        import_failure: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "budget_left", b"budget_left", "cost", b"cost", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "game_length", b"game_length", "network_lag", b"network_lag", "promoted_generation", b"promoted_generation", "resign_below", b"resign_below", "seconds_left", b"seconds_left", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_move_accuracy", b"_move_accuracy", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "budget_left", b"budget_left", "cost", b"cost", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "game_length", b"game_length", "move_accuracy", b"move_accuracy", "network_lag", b"network_lag", "promoted_generation", b"promoted_generation", "resign_below", b"resign_below", "seconds_left", b"seconds_left", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "blocks", b"blocks", "board_size", b"board_size", "budget_left", b"budget_left", "cost", b"cost", "cost_per_hour", b"cost_per_hour", "costs", b"costs", "damaged_files", b"damaged_files", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "epoch", b"epoch", "evaluations", b"evaluations", "evaluations_per_second", b"evaluations_per_second", "evaluations_per_thread", b"evaluations_per_thread", "fetching_share", b"fetching_share", "filters", b"filters", "forced_promotions", b"forced_promotions", "game_length", b"game_length", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "losses", b"losses", "lost_games", b"lost_games", "network_lag", b"network_lag", "planned_rates", b"planned_rates", "playing_threads", b"playing_threads", "positions", b"positions", "positions_per_second", b"positions_per_second", "promoted_generation", b"promoted_generation", "rated_generations", b"rated_generations", "refused_records", b"refused_records", "rejections", b"rejections", "resign_below", b"resign_below", "restarts", b"restarts", "restores", b"restores", "roles_at_work", b"roles_at_work", "rollbacks", b"rollbacks", "running_seconds", b"running_seconds", "samples", b"samples", "samples_per_second", b"samples_per_second", "seconds_left", b"seconds_left", "settings_digest", b"settings_digest", "shards", b"shards", "share_done", b"share_done", "stays", b"stays", "step", b"step", "step_limit", b"step_limit", "stop_rule", b"stop_rule", "store_id", b"store_id", "target_reuse", b"target_reuse", "trainer_capacity", b"trainer_capacity", "trainer_hardware", b"trainer_hardware", "unpriced", b"unpriced", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share", "_budget_left", b"_budget_left", "_cost", b"_cost", "_elo", b"_elo", "_elo_error", b"_elo_error", "_elo_gain", b"_elo_gain", "_game_length", b"_game_length", "_move_accuracy", b"_move_accuracy", "_network_lag", b"_network_lag", "_promoted_generation", b"_promoted_generation", "_resign_below", b"_resign_below", "_seconds_left", b"_seconds_left", "_volume_fill", b"_volume_fill", "_window_fill", b"_window_fill", "_window_seconds", b"_window_seconds", "_wrong_resignation_share", b"_wrong_resignation_share", "black_win_share", b"black_win_share", "blocks", b"blocks", "board_size", b"board_size", "budget_left", b"budget_left", "cost", b"cost", "cost_per_hour", b"cost_per_hour", "costs", b"costs", "damaged_files", b"damaged_files", "elo", b"elo", "elo_error", b"elo_error", "elo_gain", b"elo_gain", "epoch", b"epoch", "evaluations", b"evaluations", "evaluations_per_second", b"evaluations_per_second", "evaluations_per_thread", b"evaluations_per_thread", "fetching_share", b"fetching_share", "filters", b"filters", "forced_promotions", b"forced_promotions", "game_length", b"game_length", "games", b"games", "generation", b"generation", "held_out_losses", b"held_out_losses", "import_failure", b"import_failure", "imported_from", b"imported_from", "imported_games", b"imported_games", "imported_positions", b"imported_positions", "imported_samples", b"imported_samples", "imported_samples_due", b"imported_samples_due", "inherited_positions", b"inherited_positions", "losses", b"losses", "lost_games", b"lost_games", "move_accuracy", b"move_accuracy", "network_lag", b"network_lag", "planned_rates", b"planned_rates", "playing_threads", b"playing_threads", "positions", b"positions", "positions_per_second", b"positions_per_second", "promoted_generation", b"promoted_generation", "rated_generations", b"rated_generations", "refused_records", b"refused_records", "rejections", b"rejections", "resign_below", b"resign_below", "restarts", b"restarts", "restores", b"restores", "roles_at_work", b"roles_at_work", "rollbacks", b"rollbacks", "running_seconds", b"running_seconds", "samples", b"samples", "samples_per_second", b"samples_per_second", "seconds_left", b"seconds_left", "settings_digest", b"settings_digest", "shards", b"shards", "share_done", b"share_done", "stays", b"stays", "step", b"step", "step_limit", b"step_limit", "stop_rule", b"stop_rule", "store_id", b"store_id", "target_reuse", b"target_reuse", "trainer_capacity", b"trainer_capacity", "trainer_hardware", b"trainer_hardware", "unpriced", b"unpriced", "volume_fill", b"volume_fill", "window_fill", b"window_fill", "window_seconds", b"window_seconds", "wrong_resignation_share", b"wrong_resignation_share"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__black_win_share: _TypeAlias = _typing.Literal["black_win_share"]  # noqa: Y015
     _WhichOneofArgType__black_win_share: _TypeAlias = _typing.Literal["_black_win_share", b"_black_win_share"]  # noqa: Y015
@@ -1208,6 +1406,8 @@ class Progress(_message.Message):
     _WhichOneofArgType__elo_gain: _TypeAlias = _typing.Literal["_elo_gain", b"_elo_gain"]  # noqa: Y015
     _WhichOneofReturnType__game_length: _TypeAlias = _typing.Literal["game_length"]  # noqa: Y015
     _WhichOneofArgType__game_length: _TypeAlias = _typing.Literal["_game_length", b"_game_length"]  # noqa: Y015
+    _WhichOneofReturnType__move_accuracy: _TypeAlias = _typing.Literal["move_accuracy"]  # noqa: Y015
+    _WhichOneofArgType__move_accuracy: _TypeAlias = _typing.Literal["_move_accuracy", b"_move_accuracy"]  # noqa: Y015
     _WhichOneofReturnType__network_lag: _TypeAlias = _typing.Literal["network_lag"]  # noqa: Y015
     _WhichOneofArgType__network_lag: _TypeAlias = _typing.Literal["_network_lag", b"_network_lag"]  # noqa: Y015
     _WhichOneofReturnType__promoted_generation: _TypeAlias = _typing.Literal["promoted_generation"]  # noqa: Y015
@@ -1238,6 +1438,8 @@ class Progress(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__elo_gain) -> _WhichOneofReturnType__elo_gain | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__game_length) -> _WhichOneofReturnType__game_length | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__move_accuracy) -> _WhichOneofReturnType__move_accuracy | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__network_lag) -> _WhichOneofReturnType__network_lag | None: ...
     @_typing.overload

@@ -84,6 +84,11 @@ class ReplayStub:
                 request_serializer=lz__api_dot_protocol_dot_replay__pb2.Result.SerializeToString,
                 response_deserializer=lz__api_dot_protocol_dot_replay__pb2.Progress.FromString,
                 _registered_method=True)
+        self.Import = channel.unary_unary(
+                '/lz.v1.Replay/Import',
+                request_serializer=lz__api_dot_protocol_dot_replay__pb2.ForeignGames.SerializeToString,
+                response_deserializer=lz__api_dot_protocol_dot_replay__pb2.ImportReceipt.FromString,
+                _registered_method=True)
 
 
 class ReplayServicer:
@@ -155,6 +160,13 @@ class ReplayServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Import(self, request, context):
+        """Answers once the games are on disk. A game that has been imported before adds nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReplayServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -207,6 +219,11 @@ def add_ReplayServicer_to_server(servicer, server):
                     servicer.AddResult,
                     request_deserializer=lz__api_dot_protocol_dot_replay__pb2.Result.FromString,
                     response_serializer=lz__api_dot_protocol_dot_replay__pb2.Progress.SerializeToString,
+            ),
+            'Import': grpc.unary_unary_rpc_method_handler(
+                    servicer.Import,
+                    request_deserializer=lz__api_dot_protocol_dot_replay__pb2.ForeignGames.FromString,
+                    response_serializer=lz__api_dot_protocol_dot_replay__pb2.ImportReceipt.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -479,6 +496,33 @@ class Replay:
             '/lz.v1.Replay/AddResult',
             lz__api_dot_protocol_dot_replay__pb2.Result.SerializeToString,
             lz__api_dot_protocol_dot_replay__pb2.Progress.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Import(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lz.v1.Replay/Import',
+            lz__api_dot_protocol_dot_replay__pb2.ForeignGames.SerializeToString,
+            lz__api_dot_protocol_dot_replay__pb2.ImportReceipt.FromString,
             options,
             channel_credentials,
             insecure,

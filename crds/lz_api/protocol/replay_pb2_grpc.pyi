@@ -53,6 +53,8 @@ class ReplayStub:
     """The newest file of a kind, or no parts if there is none."""
     AddResult: _grpc.UnaryUnaryMultiCallable[_replay_pb2.Result, _replay_pb2.Progress]
     """Answers with the ratings that follow. Sending a result again adds nothing."""
+    Import: _grpc.UnaryUnaryMultiCallable[_replay_pb2.ForeignGames, _replay_pb2.ImportReceipt]
+    """Answers once the games are on disk. A game that has been imported before adds nothing."""
 
 @_typing.type_check_only
 class ReplayAsyncStub(ReplayStub):
@@ -74,6 +76,8 @@ class ReplayAsyncStub(ReplayStub):
     """The newest file of a kind, or no parts if there is none."""
     AddResult: _aio.UnaryUnaryMultiCallable[_replay_pb2.Result, _replay_pb2.Progress]  # type: ignore[assignment]
     """Answers with the ratings that follow. Sending a result again adds nothing."""
+    Import: _aio.UnaryUnaryMultiCallable[_replay_pb2.ForeignGames, _replay_pb2.ImportReceipt]  # type: ignore[assignment]
+    """Answers once the games are on disk. A game that has been imported before adds nothing."""
 
 class ReplayServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -152,5 +156,13 @@ class ReplayServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_replay_pb2.Progress, _abc.Awaitable[_replay_pb2.Progress]]:
         """Answers with the ratings that follow. Sending a result again adds nothing."""
+
+    @_abc_1.abstractmethod
+    def Import(
+        self,
+        request: _replay_pb2.ForeignGames,
+        context: _ServicerContext,
+    ) -> _typing.Union[_replay_pb2.ImportReceipt, _abc.Awaitable[_replay_pb2.ImportReceipt]]:
+        """Answers once the games are on disk. A game that has been imported before adds nothing."""
 
 def add_ReplayServicer_to_server(servicer: ReplayServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,4 +4,5 @@ labels:
   - pairs: {sweep.lz-operator.dev/network.blocks: "2"}
 patches:
   - target: {kind: GoTrainingRun}
-    patch: '[{op: add, path: /spec/network, value: {blocks: 2}}]'
+    patch: |-
+      - {op: add, path: /spec/network, value: {blocks: 2}}

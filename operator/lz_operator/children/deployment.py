@@ -3,41 +3,57 @@
 from lz_api import Role
 from lz_api.pricing import Usage
 from lz_api.schema import Json
-from lz_api.settings import EvaluationSettings, SelfPlaySettings
+from lz_api.settings import INFERENCE_PORT, EvaluationSettings, SelfPlaySettings, ServingSettings
 from lz_api.spec import MAIN_POOL, Placed
 from lz_operator.children.common import child, store_address
-from lz_operator.children.pod import container, pod_template
-from lz_operator.run import Run, pool_name
+from lz_operator.children.pod import container, pod_template, serving_on
+from lz_operator.run import SERVES_LABEL, Run, pool_name, servers_name
 
 
 def selfplay_deployments(run: Run, playing: bool) -> list[Json]:
-    def pool(label: str, pods: Placed, replicas: int) -> Json:
-        name, labels = pool_name(run.name, label), run.pool_labels(label)
-        return _deployment(run, name, "selfplay", labels, pods, replicas if playing else 0)
+    self_play, playing = run.spec.self_play, playing and not run.status.is_supervised
 
-    self_play = run.spec.self_play
+    def pool(label: str, pods: Placed, replicas: int, serves: bool = False) -> Json:
+        labels = run.pool_labels(label)
+        main = _server(run, pods) if serves else _worker(run, pods)
+        marked = labels | {SERVES_LABEL: "true"} if serves else labels
+        template = pod_template(run, marked, main, pods.pod, pods.accelerator)
+        name, replicas = pool_name(run.name, label), replicas if playing else 0
+        return _deployment(run, name, "selfplay", labels, template, replicas)
+
     return [
         pool(MAIN_POOL, self_play, run.workers),
-        *(pool(further.name, further, further.replicas) for further in self_play.pools),
+        *(pool(each.name, each, each.replicas, each.serves) for each in self_play.pools),
     ]
 
 
 def evaluator_deployment(run: Run, replicas: int) -> Json:
-    name, labels = f"{run.name}-evaluation", run.labels("evaluation")
-    return _deployment(run, name, "evaluation", labels, run.spec.evaluation, replicas)
+    pods, labels = run.spec.evaluation, run.labels("evaluation")
+    usage = Usage.on(pods.accelerator, pods.resources)
+    settings = EvaluationSettings.of(run.spec, store_address(run), usage)
+    main = container(run, "evaluation", settings, usage, pods.resources)
+    template = pod_template(run, labels, main, pods.pod, pods.accelerator)
+    return _deployment(run, f"{run.name}-evaluation", "evaluation", labels, template, replicas)
+
+
+def _worker(run: Run, pods: Placed) -> Json:
+    usage = Usage.on(pods.accelerator, pods.resources)
+    settings = SelfPlaySettings.of(run.spec, store_address(run), usage)
+    if run.spec.self_play.has_servers and not usage.accelerators:
+        servers = f"{servers_name(run.name)}:{INFERENCE_PORT}"
+        settings = settings.model_copy(update={"servers": servers})
+    return container(run, "selfplay", settings, usage, pods.resources)
+
+
+def _server(run: Run, pods: Placed) -> Json:
+    usage = Usage.on(pods.accelerator, pods.resources)
+    settings = ServingSettings.of(run.spec, store_address(run), usage, f"[::]:{INFERENCE_PORT}")
+    return container(run, "selfplay", settings, usage, pods.resources) | serving_on(INFERENCE_PORT)
 
 
 def _deployment(
-    run: Run,
-    name: str,
-    role: Role,
-    labels: dict[str, str],
-    pods: Placed,
-    replicas: int,
+    run: Run, name: str, role: Role, labels: dict[str, str], template: Json, replicas: int
 ) -> Json:
-    usage = Usage.on(pods.accelerator, pods.resources)
-    kind = SelfPlaySettings if role == "selfplay" else EvaluationSettings
-    main = container(run, role, kind.of(run.spec, store_address(run), usage), usage, pods.resources)
     spec = {
         "replicas": replicas,
         "selector": {"matchLabels": labels},
@@ -47,6 +63,6 @@ def _deployment(
             "rollingUpdate": {"maxSurge": 0, "maxUnavailable": "100%"},
         },
         "revisionHistoryLimit": 1,
-        "template": pod_template(run, labels, main, pods.pod, pods.accelerator),
+        "template": template,
     }
     return child(run, "apps/v1", "Deployment", name, role, spec)

@@ -35,6 +35,14 @@ def container(run: Run, role: Role, settings: Record, usage: Usage, resources: R
     }
 
 
+def serving_on(port: int) -> Json:
+    """What that adds to a container."""
+    return {
+        "ports": [{"name": "grpc", "containerPort": port}],
+        "readinessProbe": {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2},
+    }
+
+
 def pod_template(
     run: Run, labels: dict[str, str], main: Json, own: Pod, entry: Accelerator | None = None
 ) -> Json:

@@ -1,9 +1,17 @@
 """A run's Services."""
 
 from lz_api.schema import Json
-from lz_api.settings import STORE_PORT
+from lz_api.settings import INFERENCE_PORT, STORE_PORT
 from lz_operator.children.common import child
-from lz_operator.run import Run, ranks_name, replay_name, shards_name, store_pod_name
+from lz_operator.run import (
+    SERVES_LABEL,
+    Run,
+    ranks_name,
+    replay_name,
+    servers_name,
+    shards_name,
+    store_pod_name,
+)
 
 
 def services(run: Run) -> list[Json]:
@@ -23,4 +31,11 @@ def services(run: Run) -> list[Json]:
             "publishNotReadyAddresses": True,  # ranks must find each other in order to start
         }
         result.append(child(run, "v1", "Service", ranks_name(run.name), "training", ranks))
+    if any(pool.serves for pool in run.spec.self_play.pools):
+        servers = {
+            "selector": run.labels("selfplay") | {SERVES_LABEL: "true"},
+            "ports": [{"name": "grpc", "port": INFERENCE_PORT}],
+            "clusterIP": "None",  # so that each client spreads its questions over all of them
+        }
+        result.append(child(run, "v1", "Service", servers_name(run.name), "selfplay", servers))
     return result

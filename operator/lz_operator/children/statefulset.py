@@ -4,7 +4,7 @@ from lz_api.pricing import Usage
 from lz_api.schema import Json, gibibytes, merged
 from lz_api.settings import SHARD_VARIABLE, STORE_PORT, Identity, ReplaySettings, Shards, digest
 from lz_operator.children.common import child, store_address
-from lz_operator.children.pod import container, pod_template
+from lz_operator.children.pod import container, pod_template, serving_on
 from lz_operator.run import (
     DATA_VOLUME,
     SHARD_LABEL,
@@ -14,7 +14,7 @@ from lz_operator.run import (
     shards_name,
 )
 
-DATA_PATH = "/data"
+DATA_PATH, INPUTS_PATH = "/data", "/inputs"
 
 
 def replay_settings(run: Run) -> ReplaySettings:
@@ -23,14 +23,14 @@ def replay_settings(run: Run) -> ReplaySettings:
     identity = Identity.of(run.name, run.uid, run.spec, run.defaults)
     others = f"{replay_name(run.name)}-{{}}.{shards_name(run.name)}:{STORE_PORT}"
     shards = Shards(count=replay.replicas, first=store_address(run), others=others)
-    return ReplaySettings.of(run.spec, identity, DATA_PATH, f"[::]:{STORE_PORT}", usage, shards)
+    settings = ReplaySettings.of(run.spec, identity, DATA_PATH, f"[::]:{STORE_PORT}", usage, shards)
+    return settings.model_copy(update={"inputs": replay.input_claim_name and INPUTS_PATH})
 
 
 def shard_template(run: Run) -> Json:
     settings = replay_settings(run)
     main = container(run, "replay", settings, settings.usage, run.spec.replay.resources)
-    main["ports"] = [{"name": "grpc", "containerPort": STORE_PORT}]
-    main["readinessProbe"] = {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}
+    main |= serving_on(STORE_PORT)
     main["volumeMounts"].append({"name": DATA_VOLUME, "mountPath": DATA_PATH})
     if settings.shards:
         index = {"fieldRef": {"fieldPath": f"metadata.labels['{SHARD_LABEL}']"}}
@@ -38,6 +38,10 @@ def shard_template(run: Run) -> Json:
     if settings.backup and settings.backup.secret_name:
         main["envFrom"] = [{"secretRef": {"name": settings.backup.secret_name}}]
     template = pod_template(run, run.labels("replay"), main, run.spec.replay.pod)
+    if claim := run.spec.replay.input_claim_name:
+        source = {"claimName": claim, "readOnly": True}
+        template["spec"]["volumes"].append({"name": "inputs", "persistentVolumeClaim": source})
+        main["volumeMounts"].append({"name": "inputs", "mountPath": INPUTS_PATH, "readOnly": True})
     mark = {"metadata": {"annotations": {TEMPLATE_ANNOTATION: digest(template)}}}
     return merged(template, mark) if settings.shards else template
 

@@ -1,6 +1,7 @@
 """When a training Job ends, whether that counts against the run, and when the next begins."""
 
 from lz_api.accelerators import Accelerator
+from lz_api.balance import has_enough_games, has_work
 from lz_api.schema import Json, seconds
 from lz_api.settings import digest
 from lz_api.status import Attempts
@@ -41,7 +42,9 @@ def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list
 
 
 def next_is_due(run: Run, seen: Observed, attempts: Attempts) -> bool:
-    has_games = seen.store is not None and seen.store.positions >= run.spec.training.min_positions
+    has_games = seen.store is not None and has_enough_games(
+        seen.store, run.spec.training.min_positions
+    )
     # The last trainer must be gone, or the next would fence off its parting checkpoint.
     return has_games and not (attempts.open or attempts.resting or seen.live_pods("training"))
 
@@ -75,8 +78,7 @@ def _owes_a_checkpoint(run: Run, seen: Observed, entry: Accelerator) -> bool:
         store is not None
         and not any(shard.lack_of_room for shard in store.shards[:1])
         and store.step <= run.status.step
-        and store.positions >= training.min_positions
-        and store.samples < training.sample_reuse * store.positions
+        and has_work(store, training.min_positions, training.sample_reuse)
         and len(seen.ready_pods("training")) >= training.pods_on(entry)
     )
 

@@ -1,6 +1,6 @@
 """When a trainer that would mostly wait for games gives up its pods, and when it comes back."""
 
-from lz_api.balance import trainer_load
+from lz_api.balance import is_supervised, trainer_load
 from lz_api.schema import seconds
 from lz_api.status import Attempts
 from lz_operator.observed import Observed
@@ -16,7 +16,7 @@ WINDOW_SHARE = 0.5  # more untrained positions than this might leave the window 
 def review(run: Run, seen: Observed, attempts: Attempts) -> tuple[Attempts, list[Notice]]:
     bursts, store = run.spec.training.bursts, seen.store
     awake = attempts.model_copy(update={"resting": None})
-    if not bursts:
+    if not bursts or (store and is_supervised(store)):
         return awake, []
     if not store:
         return attempts, []

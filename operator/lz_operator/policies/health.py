@@ -1,5 +1,6 @@
 """What to say of a run that should be running."""
 
+from lz_api.balance import has_enough_games
 from lz_api.status import Status
 from lz_operator.observed import Observed
 from lz_operator.policies import diagnosis, spares
@@ -30,8 +31,10 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return Notice(Reason.STORE_UNREACHABLE, "the replay store does not answer; the roles wait")
     if status.lack_of_room:
         return Notice(Reason.VOLUME_FULL, status.lack_of_room)
+    if status.import_failure:
+        return Notice(Reason.IMPORT_FAILED, status.import_failure)
     has_workers = self_play.replicas or any(pool.replicas for pool in self_play.pools)
-    if has_workers and not seen.ready_pods("selfplay"):
+    if has_workers and not status.is_supervised and not seen.ready_pods("selfplay"):
         return Notice(Reason.STARTING, "the self-play workers are starting")
     if seen.has_passed(status.idle_since, IDLE_SECONDS):
         return Notice(
@@ -39,9 +42,10 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
             f"the store has heard of no play since {status.idle_since}. Check that workers can "
             "reach it",
         )
-    if seen.store.positions < training.min_positions:
-        needed = training.min_positions
-        return Notice(Reason.WAITING_FOR_GAMES, f"training starts at {needed} positions")
+    if not has_enough_games(seen.store, training.min_positions):
+        needed = f"{training.min_positions} positions"
+        needed = "the first kubectl lz import" if status.is_supervised else needed
+        return Notice(Reason.WAITING_FOR_GAMES, f"training starts at {needed}")
     name = job_name(run.name, status.attempts.number)
     if status.attempts.open and seen.children.get(("Job", name), {}).get("spec", {}).get("suspend"):
         return Notice(Reason.QUEUED, f"{name} is suspended, until its queue admits it")
@@ -55,7 +59,8 @@ def describe(run: Run, seen: Observed, status: Status, has_started: bool) -> Not
         return Notice(Reason.BACKUP_FAILING, status.backup_failure)
     if status.attempts.resting:
         return Notice(Reason.RESTING, "playing, until there are games for a burst of training")
-    return Notice(Reason.TRAINING, f"playing and training{spares.excuse(run, status.placement)}")
+    work = "learning from imported games" if status.is_supervised else "playing and training"
+    return Notice(Reason.TRAINING, f"{work}{spares.excuse(run, status.placement)}")
 
 
 def _obstacle(seen: Observed) -> Notice | None:

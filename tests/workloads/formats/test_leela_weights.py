@@ -44,7 +44,8 @@ def test_weights_come_back_as_they_were_written(tmp_path, small, saved):
     ("spoil", "cause"),
     [
         (lambda text: b"", "first line"),
-        (lambda text: b"g170-b6c96\n8\n22\n", "first line"),
+        (lambda text: b"\x89PNG\r\n\xff", "first line"),
+        (lambda text: gzip.compress(b"g170-b6c96\n8\n22\n19\ntrunk\n6\n@BIN@\xff"), "KataGo"),
         (lambda text: text[: len(text) // 2], r"19 \+ 8B"),
         (lambda text: gzip.compress(text)[:5000], "ended before"),
         (lambda text: text.replace(b" ", b" 1 ", 1), "line 2 has 1297 numbers, not 1296"),

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import engines
 from lz_workloads.formats.leela_weights import read_weights, write_weights
 from lz_workloads.gtp.client import EngineFault
-from lz_workloads.gtp.engine import Engine, Options
+from lz_workloads.gtp.engine import Engine, Options, Source
 from lz_workloads.gtp.protocol import Session
 from lz_workloads.jit import seed_compiled_code
 from lz_workloads.network.weights import initial_weights
@@ -19,7 +19,7 @@ from tests.workloads.networks import lively_network
 def session(size=9, weights=None, **options):
     seed_compiled_code(0)
     options = Options(**{"visits": 20, "ponders": False, "precision": "fp32"} | options)
-    engine = Engine(weights or initial_weights(size, 1, 8, 0), 7.5, options)
+    engine = Engine(Source.here(weights or initial_weights(size, 1, 8, 0), options), 7.5, options)
     talker = Session(engine, output := io.StringIO())
 
     def ask(*lines):

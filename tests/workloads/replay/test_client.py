@@ -5,7 +5,8 @@ import pytest
 
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.protocol.replay_pb2_grpc import ReplayServicer, add_ReplayServicer_to_server
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.retrying import CallFailed
 
 
 class Flaky(ReplayServicer):
@@ -33,7 +34,7 @@ def test_a_broken_connection_is_tried_again_and_a_crash_or_an_old_store_is_named
         client = StoreClient(rig.address, 30)
         assert client.progress().games == 1
         for call, cause in ((client.begin_training, "a bug"), (client.history, "too old")):
-            with pytest.raises(StoreError, match=f"refused: .*{cause}"):
+            with pytest.raises(CallFailed, match=f"refused: .*{cause}"):
                 call()
     finally:
         server.stop(0)

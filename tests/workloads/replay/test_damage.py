@@ -13,8 +13,8 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.status import Progress
 from lz_workloads.formats.records import parse, with_new_id
 from lz_workloads.replay import rebuild
-from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.export import export_games
+from lz_workloads.retrying import CallFailed
 from tests.workloads.networks import tiny_network
 
 PAGE = 4096
@@ -57,7 +57,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before_and_never_to_none(rig)
         for path in older:
             path.unlink()
         for _ in range(2):
-            with pytest.raises(StoreError, match="damaged or missing"):
+            with pytest.raises(CallFailed, match="damaged or missing"):
                 store.newest_checkpoint()
 
 

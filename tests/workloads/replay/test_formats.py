@@ -11,7 +11,7 @@ from lz_api import UserError
 from lz_api.pricing import Usage
 from lz_api.settings import TrainingSettings
 from lz_workloads.local.folder import RunFolder
-from lz_workloads.replay import identity
+from lz_workloads.replay import identity, packs
 from lz_workloads.training.trainer import train
 
 ARCHIVES = Path(__file__).with_name("stored")
@@ -32,12 +32,14 @@ def test_a_stored_run_is_read_untouched_and_then_trains_on(rig, version):
     files, folder = everything_in(rig.folder), RunFolder(rig.folder)
     said = json.loads((ARCHIVES / f"format-{version}.json").read_text())  # by its own lz status
     games, network = list(folder.records()), folder.newest_network()
-    assert said.items() <= folder.status().items() and len(games) == said["games"]
+    imported = sum(len(packs.view_of(pack).ids) for pack in folder.imported())
+    assert said.items() <= folder.status().items() and len(games) + imported == said["games"]
     assert everything_in(rig.folder) == files
 
     rig.configure(stopWhen={"steps": said["step"] + 2}, training={"sampleReuse": 1000})
     with rig.serving() as store:
         assert (list(store.records()), store.newest_network()) == (games, network)
+        assert len(store.sample(8, 0, imported=True).movers) == 8 if imported else version == 1
         assert round(store.progress().elo) == said["elo"]
         assert train(TrainingSettings.of(rig.spec, rig.address, Usage()), threading.Event())
     after = folder.status()

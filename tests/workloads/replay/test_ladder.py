@@ -6,7 +6,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import anchor_name
 from lz_api.status import Progress
 from lz_workloads.network.weights import initial_weights
-from lz_workloads.replay.client import StoreError
+from lz_workloads.retrying import CallFailed
 
 
 def publish(store, count):
@@ -28,7 +28,7 @@ def test_ratings_add_up_count_a_result_once_and_outlive_a_restart(rig):
         assert not store.progress().HasField("elo")
         for each in (first := result(1, 750), first, result(2, 750, earlier_generation=1)):
             store.add_result(each)
-        with pytest.raises(StoreError, match="no generation 3"):
+        with pytest.raises(CallFailed, match="no generation 3"):
             store.add_result(result(3, 500))
     with rig.serving() as store:
         status = Progress.of(store.progress())

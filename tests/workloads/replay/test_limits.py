@@ -11,8 +11,8 @@ from lz_api.protocol import MAX_FILE_BYTES, MAX_UPLOAD_BYTES, MAX_UPLOAD_RECORDS
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
 from lz_workloads.network.weights import initial_weights
-from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.server import THREADS
+from lz_workloads.retrying import CallFailed
 
 
 @pytest.fixture
@@ -29,9 +29,9 @@ def test_an_upload_past_a_limit_is_refused(rig, stub):
         return raised.value.details()
 
     with rig.serving() as store:
-        with pytest.raises(StoreError, match="larger than max"):
+        with pytest.raises(CallFailed, match="larger than max"):
             store.add_records([pb.Record(game=bytes(MAX_UPLOAD_BYTES))])
-        with pytest.raises(StoreError, match="at most 4096 games"):
+        with pytest.raises(CallFailed, match="at most 4096 games"):
             store.add_records([pb.Record()] * (MAX_UPLOAD_RECORDS + 1))
         assert "16 GiB" in refusal(MAX_FILE_BYTES + 1, b"x")
         assert "longer than its header" in refusal(1, b"xx")

@@ -4,7 +4,8 @@ import pytest
 
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.formats.records import parse, with_new_id
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.retrying import CallFailed
 from tests.support import eventually
 from tests.workloads.networks import tiny_network
 
@@ -60,7 +61,7 @@ def test_the_window_is_never_deleted_so_the_run_pauses_until_the_volume_grows(ri
 
     rig.configure(volume_mebibytes=0.5)
     with rig.serving() as store:
-        with pytest.raises(StoreError, match=r"raise replay\.storage\.size"):
+        with pytest.raises(CallFailed, match=r"raise replay\.storage\.size"):
             pour(StoreClient(rig.address, patience_seconds=0), records, 50)
         eventually(lambda: store.progress().shards[0].lack_of_room)
         store.put_file(pb.CHECKPOINT, store.begin_training(), 1, b"there is room for this")

@@ -11,11 +11,13 @@ import pytest
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.formats.records import parse, seal, with_new_id
-from lz_workloads.local.folder import RunFolder, shard_folder
+from lz_workloads.local.folder import RunFolder
 from lz_workloads.replay import window
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.replay.identity import shard_folder
 from lz_workloads.replay.shards import Sampler, Shards
 from lz_workloads.replay.state import take_in_report
+from lz_workloads.retrying import CallFailed
 from lz_workloads.selfplay.courier import Courier
 from tests.support import eventually
 
@@ -150,7 +152,7 @@ def test_reports_may_come_twice_or_out_of_order():
 
 
 def test_a_game_goes_only_to_the_shard_that_it_is_meant_for_and_shards_only_grow(rig, records):
-    with sharded(rig, 2), pytest.raises(StoreError, match="this is shard 0, not 1"):
+    with sharded(rig, 2), pytest.raises(CallFailed, match="this is shard 0, not 1"):
         StoreClient(rig.address, 0, shard=1).add_records([with_new_id(records[0].game)])
     rig.configure()
     with pytest.raises(UserError, match=r"set replay\.replicas to 2"), rig.serving():

@@ -7,10 +7,10 @@ from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.spec import Network
 from lz_workloads.network.weights import initial_weights
-from lz_workloads.replay.client import StoreError
 from lz_workloads.replay.files import is_kept
 from lz_workloads.replay.meter import Meter
 from lz_workloads.replay.opening import prepared_folder
+from lz_workloads.retrying import CallFailed
 from tests.workloads.networks import tiny_network
 
 
@@ -48,7 +48,7 @@ def test_an_old_trainer_is_fenced_off_even_across_a_restart(rig):
         store.put_file(pb.CHECKPOINT, new, 5, b"the successor's")
     with rig.serving() as store:
         for kind, content in ((pb.CHECKPOINT, b"stale"), (pb.NETWORK, tiny_network(1))):
-            with pytest.raises(StoreError, match="epoch 1 has been followed by 2"):
+            with pytest.raises(CallFailed, match="epoch 1 has been followed by 2"):
                 store.put_file(kind, old, 9, content)
         assert (store.newest_checkpoint(), store.progress().step) == (b"the successor's", 5)
 
@@ -79,7 +79,7 @@ def test_a_wrong_network_is_never_published(rig):
     with rig.serving() as store:
         epoch = store.begin_training()
         for reason, content in refused.items():
-            with pytest.raises(StoreError, match=reason):
+            with pytest.raises(CallFailed, match=reason):
                 store.put_file(pb.NETWORK, epoch, 1, content)
         assert store.progress().generation == 0
 

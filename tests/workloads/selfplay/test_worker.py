@@ -11,6 +11,7 @@ from lz_workloads.network.weights import initial_weights
 from lz_workloads.selfplay import worker as worker_module
 from lz_workloads.selfplay.player import lane_layout
 from lz_workloads.selfplay.worker import Worker
+from lz_workloads.serving import follower
 from tests.support import eventually
 
 
@@ -41,8 +42,8 @@ def test_a_worker_takes_up_a_new_network_as_it_plays(rig):
 
 
 def test_networks_that_come_too_fast_are_passed_over(rig, monkeypatch):
-    monkeypatch.setattr(worker_module, "TAKE_UP_SHARE", 1e-6)
-    monkeypatch.setattr(worker_module, "TAKE_UP_HEAD_START_SECONDS", 0)
+    monkeypatch.setattr(follower, "TAKE_UP_SHARE", 1e-6)
+    monkeypatch.setattr(follower, "TAKE_UP_HEAD_START_SECONDS", 0)
     with rig.serving() as store, playing(worker := new_worker(rig)):
         epoch = store.begin_training()
         store.put_file(pb.NETWORK, epoch, 1, initial_weights(5, 1, 8, 1).to_bytes())

@@ -32,7 +32,7 @@ def batch(step):
     planes = (uniform(points, 18) < density).to(torch.uint8)
     policies, replies = ((255 * uniform(points + 1)).to(torch.uint8) for _ in range(2))
     return Samples(
-        planes, policies, replies, *(2 * uniform(*s) - 1 for s in [[points], [], [], []])
+        planes, policies, replies, *(2 * uniform(*s) - 1 for s in [[points], [], [], []]), uniform()
     )
 
 

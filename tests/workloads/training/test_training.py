@@ -68,8 +68,8 @@ def test_a_resumed_learner_goes_on_exactly_as_one_that_never_stopped(learn):
 
 
 def test_a_checkpoint_from_a_newer_release_is_refused():
-    with pytest.raises(UserError, match="format 2"):
-        checkpoint.restored(new_learner(), safetensors.torch.save({"format": torch.tensor(2)}))
+    with pytest.raises(UserError, match="format 3"):
+        checkpoint.restored(new_learner(), safetensors.torch.save({"format": torch.tensor(3)}))
 
 
 def test_a_nan_stops_training_before_it_reaches_the_weights(learn):

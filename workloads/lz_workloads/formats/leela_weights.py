@@ -5,12 +5,14 @@ A convolution takes four lines (weight, bias, mean, variance) and computes
 """
 
 import gzip
+import io
 import math
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 
@@ -21,6 +23,7 @@ EPSILON = 1e-5
 LINES_PER_BLOCK = 8
 OTHER_LINES = 18  # after the version
 GZIP_MAGIC = b"\x1f\x8b"
+KATAGO_HEADER = re.compile(rb"\S+\s+([-+.e0-9]+\s+)+trunk\s")  # a name, some numbers, a word
 
 # Leela Zero's largest network, 40x256, has lines of 8 MB and 400 MB in all.
 MAX_LINE_BYTES = 64 * 2**20
@@ -45,21 +48,27 @@ def _text(weights: Weights) -> Iterator[bytes]:
 
 
 def read_weights(path: Path) -> Weights:
+    with path.open("rb") as stream:
+        return weights_in(stream, str(path))
+
+
+def weights_in(stream: io.BufferedReader, name: str) -> Weights:
     try:
-        lines = _lines(path)
+        plain = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(GZIP_MAGIC) else stream
+        if KATAGO_HEADER.match(plain.peek(1000)[:1000]):
+            raise UserError(f"{name} is a KataGo model, whose layers Leela Zero's network lacks")
+        lines = _lines(io.TextIOWrapper(plain, "utf-8-sig", errors="replace"))
         version = next(lines, (0, ""))[1]
         if version not in ("1", "2"):
             raise ValueError("its first line should be the version, 1 or 2")
         tensors = [(number, _numbers(number, line)) for number, line in lines]
         return Weights.of(list(_layers(tensors)), value_is_for_black=version == "2")
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise UserError(f"{path} is not a whole Leela Zero weight file: {error}") from None
+        raise UserError(f"{name} is not a whole Leela Zero weight file: {error}") from None
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open("rb") as stream:
-        is_gzipped = stream.read(2) == GZIP_MAGIC
-    with (gzip.open if is_gzipped else open)(path, "rt", encoding="utf-8-sig") as text:
+def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
+    with text:
         total = 0
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES), ""), start=1):
             total += len(line)

@@ -1,11 +1,13 @@
 """Games as SGF."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from sgfmill import sgf
 
 from lz_api import __version__
 from lz_api.protocol.replay_pb2 import Game
+from lz_workloads.formats.sgf_reading import BLACK, WHITE, SgfGame
 
 
 def result_text(black_lead: float) -> str:
@@ -24,13 +26,27 @@ def to_sgf(game: Game) -> bytes:
     return game_as_sgf(game.board_size, game.komi, game.moves, facts)
 
 
+def foreign_to_sgf(game: SgfGame) -> bytes:
+    results = {1: "B+", -1: "W+", 0: "0", None: "?"}
+    facts: dict[str, Any] = {"RE": results[game.result], "KM": game.komi}
+    for name, colour in (("AB", BLACK), ("AW", WHITE)):
+        points = {divmod(point, game.size) for point, c in game.setup.items() if c == colour}
+        facts[name] = points or None
+    return _serialised(game.size, game.moves, facts)
+
+
 def game_as_sgf(size: int, komi: float, moves: Iterable[int], facts: dict[str, str]) -> bytes:
+    coloured = ((turn % 2, move) for turn, move in enumerate(moves))
+    return _serialised(size, coloured, {"KM": komi, "RU": "Chinese", **facts})
+
+
+def _serialised(size: int, moves: Iterable[tuple[int, int]], facts: dict[str, Any]) -> bytes:
     record = sgf.Sgf_game(size)
-    for turn, move in enumerate(moves):
+    for colour, move in moves:
         point = None if move == size * size else divmod(move, size)
-        record.extend_main_sequence().set_move("bw"[turn % 2], point)
-    ours = {"KM": komi, "RU": "Chinese", "AP": ("lz-operator", __version__)}
-    for name, value in (ours | facts).items():
-        record.get_root().set(name, value)
+        record.extend_main_sequence().set_move("bw"[colour], point)
+    for name, value in {"AP": ("lz-operator", __version__), **facts}.items():
+        if value is not None:
+            record.get_root().set(name, value)
     content: bytes = record.serialise()
     return content

@@ -1,23 +1,37 @@
 """The main lines of SGF files, as other programs really write them.
 
-sgfmill gives up on a whole collection at one bad game, and knows no UTF-16.
+sgfmill gives up on a whole collection at one bad game, needs all of it in memory, and knows no
+UTF-16.
 """
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 Node = dict[str, list[str]]
 
-_TOKEN = re.compile(r"[();]|([A-Za-z]++)((?:\s*+\[(?:[^\]\\]++|\\.?)*+\]?)*+)", re.DOTALL)
+PIECE = 2**16
+LONGEST_GAME, NEAR = 2**24, 1000  # characters
+
+# In Shift JIS, GBK and Big5, which old files do not declare, a character can end in \ or ].
+# What comes next tells whether the value really ends there.
+_AFTER_A_VALUE = r"\s*+(?:[;()\[]|[A-Za-z]++\s*+\[|$)"
+_HALF_A_CHARACTER = rf"(?<=[\x80-\xff])(?:\\(?=\]{_AFTER_A_VALUE})|\](?!{_AFTER_A_VALUE}))"
+_TEXT = rf"(?:[^\]\\]++|{_HALF_A_CHARACTER}|\\.?)*+"
+_TOKEN = re.compile(rf"[();]|([A-Za-z]++)((?:\s*+\[{_TEXT}\]?)*+)", re.DOTALL)
 _VALUE = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]", re.DOTALL)
 _GAME_START = re.compile(r"\(\s*(?:;|[A-Z]{1,2}\[)")
 _CHARSET = re.compile(rb"CA\[\s*([-\w]{1,40})\s*\]")
 _WANTED = {"B", "W", "AB", "AW", "AE", "PL", "SZ", "GM", "KM", "HA", "RE"}
-_LINES = {letter: at for at, letter in enumerate("abcdefghijklmnopqrs")}
+_USUAL_IN_A_ROOT = {"GM", "FF", "SZ", "KM", "RE", "PB", "PW", "EV", "DT"}
+LETTERS = "abcdefghijklmnopqrst"
 BLACK, WHITE = 0, 1
+CUT_SHORT = "it is cut short"
 
 
 class BadGame(Exception):
@@ -34,47 +48,75 @@ class SgfGame(NamedTuple):
     result: int | None  # for Black: 1, 0 or -1
 
 
-def games_in(content: bytes) -> Iterator[SgfGame | BadGame]:
-    text, at = _as_text(content), 0
-    while start := _GAME_START.search(text, at):
-        nodes, at, is_whole = _main_line(text, start.start())
-        try:
-            yield _game(nodes) if is_whole else BadGame("it is cut short")
-        except BadGame as fault:
-            yield fault
+def holds_a_game(head: bytes) -> bool:
+    return bool(_GAME_START.search(head.decode(_charset(head), errors="replace")))
 
 
-def _as_text(content: bytes) -> str:
+def games_in(stream: io.BufferedReader) -> Iterator[SgfGame | BadGame]:
+    reader = io.TextIOWrapper(stream, _charset(stream.peek(PIECE)), errors="replace")
+    text, at = "", 0
+    while True:
+        start = _GAME_START.search(text, at)
+        game, end = _main_line(text, start.start()) if start else (None, None)
+        if game is not None and end is not None:
+            at = end
+            yield game
+            continue
+        rest = text[start.start() :] if start else text[max(at, len(text) - 100) :]
+        if len(rest) > LONGEST_GAME:
+            rest = ""
+            yield BadGame(f"it is longer than {LONGEST_GAME // 2**20} MiB")
+        if not (more := reader.read(max(PIECE, len(rest)))):
+            yield from [BadGame(CUT_SHORT)] if start and rest else []
+            return
+        text, at = rest + more, 0
+
+
+def _charset(head: bytes) -> str:
     """Only the structure matters, but a byte of a name in some charsets looks like a bracket."""
-    charset = "latin-1"
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        charset = "utf-16"
-    elif declared := _CHARSET.search(content):
-        with suppress(LookupError, UnicodeError):
-            charset = (
-                declared[1].decode() if b"(;".decode(declared[1].decode()) == "(;" else charset
-            )
-    return content.decode(charset, errors="replace")
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    with suppress(LookupError, UnicodeError):
+        if (declared := _CHARSET.search(head)) and b"(;".decode(declared[1].decode()) == "(;":
+            return declared[1].decode()
+    return "latin-1"
 
 
-def _main_line(text: str, start: int) -> tuple[list[Node], int, bool]:
-    """And where the game ends, and whether it does."""
-    nodes, depth, is_main = [Node()], 0, True
+def _main_line(text: str, start: int) -> tuple[SgfGame | BadGame | None, int | None]:
+    """And where the next game may begin. Neither, if the text ends first."""
+    nodes, depth, is_main, has_moves = [Node()], 0, True, False
     for token in _TOKEN.finditer(text, start):
         if name := token[1]:
             if not name.isupper():  # FF[3] spells names out, as in AddBlack
                 name = "".join(filter(str.isupper, name))
+            if has_moves and name in _USUAL_IN_A_ROOT:
+                opened = text.rfind("(", max(start + 1, token.start() - NEAR), token.start())
+                if opened > 0 and _is_in_a_root(text, opened, token.start()):
+                    return BadGame(CUT_SHORT), opened
             if is_main and name in _WANTED:
                 nodes[-1].setdefault(name, []).extend(_VALUE.findall(token[2]))
+                has_moves |= name in "BW"
         elif token[0] == "(":
             depth += 1
         elif token[0] == ")":
             depth, is_main = depth - 1, False
             if not depth:
-                return nodes, token.end(), True
+                try:
+                    return _game(nodes), token.end()
+                except BadGame as fault:
+                    return fault, token.end()
         elif nodes[-1]:
             nodes.append(Node())
-    return nodes, len(text), False
+    return None, None
+
+
+def _is_in_a_root(text: str, opened: int, at: int) -> bool:
+    """The next game's, within one that was never closed. A variation begins with a move."""
+    if not _GAME_START.match(text, opened):
+        return False
+    tokens = islice(_TOKEN.finditer(text, opened + 1, opened + 2 * NEAR), 1, None)
+    node = list(takewhile(lambda token: token[1], tokens))
+    return any(t.start() == at for t in node) and not any(t[1] in ("B", "W") for t in node)
 
 
 def _game(nodes: list[Node]) -> SgfGame:
@@ -109,10 +151,17 @@ def _move(text: str, size: int) -> int:
     text = text.strip().lower()
     if text in ("", "tt", "pass"):
         return size * size
-    x, y = (_LINES.get(letter, size) for letter in text) if len(text) == 2 else (size, size)
-    if x >= size or y >= size:
+    if text not in (points := _points_by_name(size)):
         raise BadGame("it has a point that is not on the board")
-    return (size - 1 - y) * size + x
+    return points[text]
+
+
+@cache
+def _points_by_name(size: int) -> dict[str, int]:
+    """SGF's letters count rows from the top. Some programs write what players say, as in q16."""
+    places = [(x, y) for y in range(size) for x in range(size)]
+    by_letters = {LETTERS[x] + LETTERS[size - 1 - y]: y * size + x for x, y in places}
+    return by_letters | {f"{LETTERS.replace('i', '')[x]}{y + 1}": y * size + x for x, y in places}
 
 
 def _points(values: list[str], size: int) -> Iterator[int]:

@@ -56,7 +56,8 @@ def order_of_points(symmetry: int, size: int) -> Array:
     y, x = np.divmod(np.arange(size * size), size)
     x, y = (y, x) if symmetry & 4 else (x, y)
     x, y = size - 1 - x if symmetry & 2 else x, size - 1 - y if symmetry & 1 else y
-    return y * size + x
+    order: Array = y * size + x
+    return order
 
 
 def heatmap(policy: Array, win_rate: float, board: Board) -> str:

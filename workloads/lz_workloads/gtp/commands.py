@@ -21,7 +21,6 @@ from lz_workloads.gtp.position import Refusal, fixed_handicap
 from lz_workloads.gtp.vertices import COLOURS, from_vertex, to_vertex
 
 VERSION = f"0.17.0 (lz-operator {__version__})"  # Lizzie takes only a Leela Zero of 0.15 or later
-MOST_SGF_BYTES = 16 * 2**20
 NAP_SECONDS = 0.01
 
 
@@ -114,7 +113,7 @@ class Commands:
         has_a_number = len(words) > 1 and words[-1].isdecimal()
         try:
             with Path(" ".join(words[: -1 if has_a_number else None])).open("rb") as file:
-                game = next(games_in(file.read(MOST_SGF_BYTES)), "it holds no game")
+                game = next(games_in(file), "it holds no game")
         except OSError as error:
             game = str(error.strerror)
         if not isinstance(game, SgfGame):
@@ -146,7 +145,7 @@ class Commands:
     def _kgs_time_settings(
         self, kind: str, main: str = "", period: str = "", count: str = ""
     ) -> None:
-        clocks = {
+        clocks: dict[str, Callable[[], Clock | None]] = {
             "none": lambda: None,
             "absolute": lambda: Clock(_number(main)),
             "byoyomi": lambda: Clock(
@@ -180,13 +179,14 @@ class Commands:
         self._client.stream(f"play {self._make('bw'[request.colour], move)}")
 
     def _reporter(self, request: analysis.Request) -> Callable[[], None]:
+        due_at = time.monotonic() + (request.seconds or math.inf)
+
         def report_if_due() -> None:
             nonlocal due_at
             if time.monotonic() >= due_at:
                 self._report(request)
                 due_at = time.monotonic() + request.seconds
 
-        due_at = time.monotonic() + (request.seconds or math.inf)
         self._client.stream()
         return report_if_due
 

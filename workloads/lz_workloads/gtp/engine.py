@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from lz_workloads.gtp.position import Position, Refusal
 from lz_workloads.jit import Array
 from lz_workloads.network.accelerators import gpu_count
 from lz_workloads.network.choice import best_evaluators, random_samples
+from lz_workloads.network.evaluator import Evaluator
 from lz_workloads.network.spread import Spread
 from lz_workloads.network.weights import Weights
 from lz_workloads.search.one_tree import OneTree
@@ -38,20 +40,37 @@ class Options:
     resign_below: float = 0.05  # a win rate
     lag_seconds: float = 0.1
 
+    def batch_of(self, fastest: int) -> int:
+        limit = (self.visits or self.playouts or math.inf) / FEWEST_BATCHES / self.threads
+        return self.batch_size or int(max(1, min(fastest, limit)))
 
-class Engine:
-    def __init__(self, weights: Weights, komi: float, options: Options) -> None:
-        self.position, self.options = Position(weights.size, komi), options
-        self.clocks: dict[int, Clock] = {}  # by colour
-        wanted = GPU_BATCH if gpu_count() else CPU_BATCH_POINTS // weights.size**2
-        limit = options.visits or options.playouts or math.inf
-        each = options.batch_size or int(
-            max(1, min(wanted, limit / FEWEST_BATCHES / options.threads))
-        )
+
+class Source(NamedTuple):
+    """A network that is ready to search with."""
+
+    size: int
+    batch_size: int
+    evaluator: Evaluator
+
+    @classmethod
+    def here(cls, weights: Weights, options: Options) -> "Source":
+        each = options.batch_of(GPU_BATCH if gpu_count() else CPU_BATCH_POINTS // weights.size**2)
         samples = random_samples(weights.size)
         _, evaluators = best_evaluators(weights, samples, options.precision, each, options.threads)
-        self._evaluator, self._rows = Spread.over(evaluators), each * options.threads
-        self.tree = OneTree(self._evaluator, weights.size, self._rows, options.memory)
+        return cls(weights.size, each * options.threads, Spread.over(evaluators))
+
+    @classmethod
+    def elsewhere(cls, servers: Evaluator, size: int, options: Options) -> "Source":
+        rows = options.batch_of(GPU_BATCH) * options.threads
+        return cls(size, rows, Spread.over([servers] * options.threads))
+
+
+class Engine:
+    def __init__(self, source: Source, komi: float, options: Options) -> None:
+        self.position, self.options = Position(source.size, komi), options
+        self.clocks: dict[int, Clock] = {}  # by colour
+        self._evaluator, self._rows = source.evaluator, source.batch_size
+        self.tree = OneTree(self._evaluator, source.size, self._rows, options.memory)
         self._searched: tuple[object, list[tuple[int, int]], int] = None, [], 0
         self.warm_up()
 

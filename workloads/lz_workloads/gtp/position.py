@@ -27,6 +27,7 @@ class Refusal(Exception):
 class Position:
     def __init__(self, size: int, komi: float) -> None:
         self.size, self.komi, self.board = size, komi, new_board(size)
+        self._judged: tuple[int | None, Array] = None, np.zeros(0)  # a hash, and the dead stones
         self.begin()
 
     @property
@@ -99,7 +100,6 @@ class Position:
         for stone in self.setup.items():
             set_up(self.board, *stone)
         self.board.mover, self.moves = self._first_mover, list(moves)
-        self._judged: tuple[int | None, Array] = None, np.zeros(0)
         if not all(play_by_any_rules(self.board, *move) for move in moves):
             raise Refusal("illegal move")
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
-from lz_api import Role
+from lz_api import Role, UserError
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.schema import Json
@@ -24,7 +24,7 @@ from lz_api.settings import (
     TrainingSettings,
     library_environment,
 )
-from lz_api.spec import Manifest, Spec, StopWhen
+from lz_api.spec import AS_IT_STARTS, Manifest, Spec, StopWhen
 from lz_workloads.formats.records import seal, with_new_id
 from lz_workloads.local.precompile import precompile
 from lz_workloads.local.process import RoleProcess
@@ -66,8 +66,11 @@ def temporary_store(manifest: Manifest) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as scratch, private_address() as address:
         folder = Path(scratch) / "store"
         spec, identity = settle(manifest, folder)
+        if spec.start.is_given and AS_IT_STARTS in (spec.network.blocks, spec.network.filters):
+            raise UserError("set network.blocks and network.filters to the size to be timed")
         endless = spec.model_copy(update={"stop_when": StopWhen()})
         settings = ReplaySettings.of(endless, identity, str(folder), address, Usage())
+        settings = settings.model_copy(update={"supervised": None})  # self-play would rest
         process = RoleProcess("replay", settings, 1, Path(scratch) / "replay.log")
         process.start()
         try:

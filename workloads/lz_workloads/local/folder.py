@@ -14,16 +14,13 @@ from lz_api.schema import Json
 from lz_api.status import Phase, Progress
 from lz_workloads.replay import database, files
 from lz_workloads.replay.history import history_in
-from lz_workloads.replay.identity import read_identity
+from lz_workloads.replay.identity import read_identity, shard_folder
 
 FAILURE_FILE = "failure.txt"
+ADDRESS_FILE = "address.txt"  # of the store, while the run goes on
 LOG_FOLDER = "logs"
 
 log = logging.getLogger(__name__)
-
-
-def shard_folder(folder: Path, number: int) -> Path:
-    return folder / "shards" / str(number) if number else folder
 
 
 @contextmanager
@@ -92,13 +89,29 @@ class RunFolder:
 
     def records(self) -> Iterator[bytes]:
         progress = self.progress()
-        for number in sorted({0, *(s.number for s in progress.shards)}) if progress.games else []:
+        for number in (
+            sorted({0, *(s.number for s in progress.shards)}) if progress.store_id else []
+        ):
             with closing(database.Database(shard_folder(self.path, number))) as reader:
                 yield from reader.records()
 
-    def status(self) -> Json:
+    def imported(self) -> Iterator[bytes]:
+        headers = []
+        if self.progress().imported_games:
+            with closing(database.Database(self.path)) as reader:
+                headers = reader.files(pb.IMPORTED)
+        for header in reversed(headers):
+            if not (stream := files.open_if_sound(self.path, header, verify=True)):
+                raise UserError(f"{files.path_of(self.path, header)} is damaged or missing")
+            with stream:
+                yield stream.read()
+
+    def is_live(self) -> bool:
         with _opened(self.path) as descriptor:
-            is_live = not _try_lock(descriptor, fcntl.LOCK_SH)
+            return not _try_lock(descriptor, fcntl.LOCK_SH)
+
+    def status(self) -> Json:
+        is_live = self.is_live()
         progress, failure = Progress.of(self.progress()), self.path / FAILURE_FILE
         phase: Phase
         explanation = {}

@@ -52,7 +52,8 @@ class Shares:
 
 def share_out(machine: Machine, spec: Spec) -> Shares:
     """Half the cores train, unless a GPU does. The rest play, as far as memory goes."""
-    threads = 1 if machine.gpus else min(MOST_TRAINER_THREADS, max(1, machine.cores // 2))
+    plays = not spec.training.supervised.only
+    threads = 1 if machine.gpus else min(MOST_TRAINER_THREADS, max(1, machine.cores // (1 + plays)))
     spare, gpus = max(1, machine.cores - threads), {"gpu": 1} if machine.gpus else {}
 
     def usage(resources: Resources, cores: int, **others: object) -> Usage:
@@ -63,4 +64,5 @@ def share_out(machine: Machine, spec: Spec) -> Shares:
     store, evaluator = usage(spec.replay.resources, 0), usage(spec.evaluation.resources, 0)
     others = trainer.memory + spec.replay.replicas * store.memory + evaluator.memory
     room = int((machine.memory - others) / worker.memory)
-    return Shares(1 if gpus else max(1, min(spare, room)), worker, trainer, store, evaluator)
+    workers = 1 if gpus else max(1, min(spare, room))
+    return Shares(plays * workers, worker, trainer, store, evaluator)

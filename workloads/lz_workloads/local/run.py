@@ -1,10 +1,12 @@
 """`lz run`: what the operator does for a run, done for child processes."""
 
+import shutil
 import sqlite3
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from lz_api import Role, UserError, recipe
@@ -21,17 +23,17 @@ from lz_api.settings import (
     digest,
 )
 from lz_api.spec import Manifest, Spec
-from lz_workloads.local.folder import FAILURE_FILE, LOG_FOLDER, RunFolder, locked, shard_folder
+from lz_workloads.local.folder import ADDRESS_FILE, FAILURE_FILE, LOG_FOLDER, RunFolder, locked
 from lz_workloads.local.machine import Machine, share_out
 from lz_workloads.local.process import RoleProcess
 from lz_workloads.local.supervisor import Display, Supervisor
 from lz_workloads.replay import database
 from lz_workloads.replay.disk import make_folder
 from lz_workloads.replay.identity import (
-    claim,
     read_identity,
     require_every_shard,
     require_same_shape,
+    shard_folder,
 )
 
 
@@ -58,7 +60,7 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
     """Returns when a stop rule is met or a signal comes, with everything saved."""
     spec, _ = settle(manifest, folder)
     shares = share_out(Machine.at_hand(), spec)
-    count = workers or shares.workers
+    count = shares.workers and (workers or shares.workers)
     holdings = shares.holdings(spec, count)
     if problem := budget_problem(spec, holdings):
         raise UserError(problem)
@@ -80,8 +82,7 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
             )
             for number in range(shards.count)
         ]
-        _check_the_store(storing[0], display)
-        claim(folder, identity, reuse=False)
+        _prepare_the_store(storing[0], display)
         (folder / FAILURE_FILE).unlink(missing_ok=True)
         _compile(display)
 
@@ -91,9 +92,12 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
 
         playing = SelfPlaySettings.of(spec, address, shares.worker)
         training = TrainingSettings.of(spec, address, shares.trainer)
+        network = (
+            spec.start.weights or spec.start.run or f"{spec.network.blocks}x{spec.network.filters}"
+        )
         display.note(
             f"{identity.name}: {spec.game.board_size}x{spec.game.board_size}, network "
-            f"{spec.network.blocks}x{spec.network.filters}, training on {training.device}, "
+            f"{network}, training on {training.device}, "
             f"self-play workers: {count}"
         )
         clients = [
@@ -110,15 +114,27 @@ def run(manifest: Manifest, folder: Path, display: Display, workers: int | None 
             stores[-1].environment[SHARD_VARIABLE] = str(number)
         supervisor = Supervisor(stores, clients, spec.training.max_failures, display)
         try:
+            (folder / ADDRESS_FILE).write_text(address)
             supervisor.run(RunFolder(folder), address, digest(storing[0].to_json()))
         except UserError as failure:
             (folder / FAILURE_FILE).write_text(str(failure))
             raise
+        finally:
+            (folder / ADDRESS_FILE).unlink(missing_ok=True)
 
 
-def _check_the_store(settings: ReplaySettings, display: Display) -> None:
-    """What the store would refuse, before anything is written."""
+def _prepare_the_store(settings: ReplaySettings, display: Display) -> None:
+    """Here, so that the user sees its progress, and a refusal leaves the folder as it was."""
+    from lz_workloads.replay.beginning import Beginning
+    from lz_workloads.replay.opening import (
+        has_not_begun,
+        import_what_is_listed,
+        opened_library,
+        prepared_folder,
+    )
+
     folder = Path(settings.folder)
+    is_new = has_not_begun(folder)
     if (folder / database.FILE_NAME).exists():
         with suppress(sqlite3.DatabaseError):  # the store may be able to rebuild it
             require_every_shard(RunFolder(folder).progress(), settings)
@@ -127,6 +143,24 @@ def _check_the_store(settings: ReplaySettings, display: Display) -> None:
 
         if find_backup(settings, 0):
             display.note(f"Restoring the run from {settings.backup.url}")
+            is_new = False
+    beginning = Beginning.find(settings) if is_new and settings.identity.start else None
+    was_empty = is_new and not read_identity(folder)
+    try:
+        with prepared_folder(settings, 0, beginning), suppress(sqlite3.DatabaseError):
+            if settings.supervised:
+                with opened_library(folder, settings.identity) as library:
+                    take = partial(display.import_games, add=library.add)
+                    import_what_is_listed(settings, library, take)
+    except (UserError, OSError):
+        if was_empty and read_identity(folder) and not RunFolder(folder).progress().imported_from:
+            _empty(folder)  # or it would hold the command to a board size that was a mistake
+        raise
+
+
+def _empty(folder: Path) -> None:
+    for path in (each for each in folder.iterdir() if each.name != "lost+found"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _compile(display: Display) -> None:

@@ -11,7 +11,10 @@ from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.local.folder import RunFolder
 from lz_workloads.local.process import RoleProcess
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.replay.importing import Add
+from lz_workloads.replay.inputs import Input
+from lz_workloads.retrying import CallFailed
 
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 30
@@ -22,6 +25,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class Display(Protocol):
     def note(self, message: str) -> None: ...
     def show(self, progress: pb.Progress) -> None: ...
+    def import_games(self, inputs: list[Input], size: int, add: Add) -> None: ...
 
 
 class Supervisor:
@@ -67,7 +71,7 @@ class Supervisor:
             for process in dead:
                 self._restart(process, progress)
             if any(progress.restarts.get(key, 0) < n for key, n in self._restarts.items()):
-                with suppress(StoreError):
+                with suppress(CallFailed):
                     store.progress(pb.Inquiry(restarts=self._restarts))
             time.sleep(POLL_SECONDS)
 

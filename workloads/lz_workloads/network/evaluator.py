@@ -10,6 +10,10 @@ from lz_workloads.jit import Array
 Answers = tuple[Array, Array]  # logits [n, move], and the mover's values [n]
 NOT_FINITE = "the network gives answers that are not finite"
 
+# A CPU is at full speed on batches this small, and few games in flight finish soon.
+CPU_BATCH_POINTS = 3900
+GPU_BATCH_POINTS = 20_800
+
 
 class Evaluator(Protocol):
     def __call__(self, planes: Array) -> Answers:

@@ -35,7 +35,7 @@ class TorchBackend:
         return self._evaluator(network, len(samples), as_graph=False)(samples)
 
     def evaluators(self, precision: str, batch_size: int, count: int) -> list[Evaluator]:
-        # A capture needs the GPU to itself, which only the main thread can see to.
+        # Two captures must not overlap, so only the main thread makes any.
         is_alone = threading.current_thread() is threading.main_thread()
         network, as_graph = self._network(precision), is_alone and self._device.type == "cuda"
         return [self._evaluator(network, batch_size, as_graph) for _ in range(count)]
@@ -86,7 +86,7 @@ class _Captured:
             for _ in range(WARM_UP_BATCHES):
                 function(self._input)
         # Graphs that were captured on one stream would share its cuBLAS workspace.
-        with torch.cuda.graph(self._graph, stream=self._stream):
+        with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
             self._output = function(self._input)
 
     def __call__(self) -> None:

@@ -122,12 +122,13 @@ class Backups:
 
 
 def _kinds_of_files(snapshot: pb.Snapshot) -> set[int]:
-    return {header.kind for header in snapshot.files}
+    return {header.kind for header in snapshot.files if header.kind != pb.IMPORTED}
 
 
 def _work_in(progress: pb.Progress) -> object:
     return (
         progress.games,
+        progress.imported_games,
         progress.generation,
         progress.step,
         progress.elo,

@@ -1,40 +1,23 @@
 """The store as its clients see it. Every call can be repeated, so an outage only delays one."""
 
 import hashlib
-import logging
 import math
-import random
-import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import grpc
 
-from lz_api import UserError
-from lz_api.protocol import CHANNEL_OPTIONS, PIECE_BYTES
+from lz_api.protocol import PIECE_BYTES
 from lz_api.protocol import replay_pb2 as pb
-from lz_api.protocol.keys import TLS_OPTIONS, Keys
+from lz_api.protocol.keys import Keys
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
+from lz_api.protocol.wire import channel_to
+from lz_workloads.retrying import CallFailed, retrying
 
 CALL_SECONDS = 30
 FILE_SECONDS = 600
-FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 2
-QUIET_SECONDS = 5  # a store that is starting is not worth a warning
-# A broken connection can show as almost any other code.
-REFUSALS = {
-    grpc.StatusCode.INVALID_ARGUMENT,
-    grpc.StatusCode.FAILED_PRECONDITION,
-    grpc.StatusCode.RESOURCE_EXHAUSTED,
-    grpc.StatusCode.UNIMPLEMENTED,
-}
-CRASH_WORDS = "Exception "  # begin the reason when the store's own code has failed
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-
-class StoreError(UserError):
-    pass
 
 
 class StoreClient:
@@ -47,10 +30,7 @@ class StoreClient:
         call_seconds: float = CALL_SECONDS,
     ) -> None:
         self._shard, self._seconds = shard, call_seconds
-        if keys := keys or Keys.of_this_pod():
-            self._channel = grpc.secure_channel(address, keys.for_a_client(), TLS_OPTIONS)
-        else:
-            self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self._channel = channel_to(address, keys)
         self._stub, self._patience_seconds = ReplayStub(self._channel), patience_seconds
 
     def close(self) -> None:
@@ -75,10 +55,26 @@ class StoreClient:
             for page in self._stub.ListRecords(pb.Empty()):
                 yield from page.records
         except grpc.RpcError as error:
-            raise StoreError(f"the replay store broke off: {error.details()}") from None
+            raise CallFailed(f"the replay store broke off: {error.details()}") from None
 
-    def sample(self, count: int, seed: int, held_out: bool = False) -> pb.Batch:
-        request = pb.SampleRequest(count=count, seed=seed, held_out=held_out, shard=self._shard)
+    def add_foreign(self, games: pb.ForeignGames) -> pb.ImportReceipt:
+        return self._retrying(lambda: self._stub.Import(games, timeout=FILE_SECONDS))
+
+    def imported(self) -> Iterator[bytes]:
+        """Each pack, newest first."""
+        request = pb.FileRequest(kind=pb.IMPORTED)
+        while (found := self._newest(request))[1]:
+            yield found[1]
+            if not found[0].number:
+                return
+            request.highest_number = found[0].number - 1
+
+    def sample(
+        self, count: int, seed: int, held_out: bool = False, imported: bool = False
+    ) -> pb.Batch:
+        request = pb.SampleRequest(
+            count=count, seed=seed, held_out=held_out, shard=self._shard, imported=imported
+        )
         return self._retrying(lambda: self._stub.Sample(request, timeout=self._seconds))
 
     def add_result(self, result: pb.Result) -> pb.Progress:
@@ -120,22 +116,4 @@ class StoreClient:
         return self._retrying(download)
 
     def _retrying(self, call: Callable[[], T]) -> T:
-        started, last_reason, pause = time.monotonic(), None, FIRST_PAUSE_SECONDS
-        while True:
-            try:
-                return call()
-            except ConnectionError as error:
-                reason = str(error)
-            except grpc.RpcError as error:
-                reason = str(error.details())
-                if error.code() == grpc.StatusCode.UNIMPLEMENTED:
-                    reason = "its image is too old for this; set spec.image to this version's"
-                if error.code() in REFUSALS or reason.startswith(CRASH_WORDS):
-                    raise StoreError(f"the replay store refused: {reason}") from None
-            waited = time.monotonic() - started
-            if waited >= self._patience_seconds:
-                raise StoreError(f"the replay store does not answer: {reason}")
-            if waited >= QUIET_SECONDS and reason != last_reason:
-                log.warning("waiting for the replay store: %s", last_reason := reason)
-            time.sleep(pause * random.uniform(0.5, 1))  # or all workers would come back at once
-            pause = min(1.5 * pause, LONGEST_PAUSE_SECONDS)
+        return retrying(call, "the replay store", self._patience_seconds)

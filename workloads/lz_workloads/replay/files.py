@@ -1,4 +1,4 @@
-"""Networks and checkpoints: where they lie in the store's folder, and which are kept."""
+"""Networks, checkpoints and imported games: where they lie, and which are kept."""
 
 import errno
 import hashlib
@@ -8,15 +8,25 @@ from typing import BinaryIO
 
 from lz_api import UserError
 from lz_api.protocol import PIECE_BYTES
-from lz_api.protocol.replay_pb2 import CHECKPOINT, NETWORK, FileHeader, FileKind
+from lz_api.protocol.replay_pb2 import CHECKPOINT, IMPORTED, NETWORK, FileHeader, FileKind
+from lz_workloads.replay.disk import make_folder, replacing
 
-FOLDERS = {NETWORK: "networks", CHECKPOINT: "checkpoints"}
+FOLDERS = {NETWORK: "networks", CHECKPOINT: "checkpoints", IMPORTED: "imported"}
 CHECKPOINTS_KEPT = 3
 NETWORKS_KEPT_PER_DOUBLING = 8
 
 
 def path_of(folder: Path, header: FileHeader) -> Path:
     return folder / FOLDERS[header.kind] / f"{header.number:06d}.safetensors"
+
+
+def write(folder: Path, kind: FileKind.ValueType, number: int, content: bytes) -> FileHeader:
+    """It counts once the header is in the database."""
+    header = FileHeader(kind=kind, number=number, sha256=hashlib.sha256(content).hexdigest())
+    make_folder(path_of(folder, header).parent)
+    with replacing(path_of(folder, header)) as stream:
+        stream.write(content)
+    return header
 
 
 def is_kept(header: FileHeader, newest: int) -> bool:

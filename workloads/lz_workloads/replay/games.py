@@ -25,6 +25,11 @@ MAX_BATCH = 65_536
 GAMES_DELETED_AT_ONCE = 500
 
 
+def require_a_sound_count(positions: int) -> None:
+    if not 0 < positions <= MAX_BATCH:
+        raise UserError(f"a batch has 1 to {MAX_BATCH} positions, not {positions}")
+
+
 class Games:
     def __init__(self, state: State, settings: ReplaySettings) -> None:
         self._state, self._settings, self._rules = state, settings, settings.identity.game
@@ -71,8 +76,7 @@ class Games:
         return receipt
 
     def sample(self, count: int, seed: int, held_out: bool = False) -> Batch:
-        if not 0 < count <= MAX_BATCH:
-            raise UserError(f"a batch has 1 to {MAX_BATCH} positions, not {count}")
+        require_a_sound_count(count)
         with self._pool_lock:
             draw = self._pool.sample_held_out if held_out else self._pool.sample
             return draw(max(1, self._in_the_window), count, seed)
@@ -102,8 +106,10 @@ class Games:
 
     def _own_part_of_the_window(self, progress: pb.Progress) -> int:
         played, own = progress.positions, progress.shards[0].positions
-        edge = played - window.reach(played, self._settings.window, self._rules.board_size)
-        marks = (0, 0), *self._state.database.marks_around(edge), (played, own)
+        inherited, size = progress.inherited_positions, self._rules.board_size
+        edge = played - window.reach(inherited + played, self._settings.window, size)
+        origin = -inherited, 0 if progress.shards[0].number else -inherited
+        marks = origin, (0, 0), *self._state.database.marks_around(edge), (played, own)
         totals, owns = zip(*marks, strict=True)
         return min(self._capacity, max(0, own - round(np.interp(edge, totals, owns))))
 

@@ -15,6 +15,11 @@ FORMAT_VERSION = 2
 FILE_NAME = "run.json"
 
 
+def shard_folder(folder: Path, number: int) -> Path:
+    """On one machine."""
+    return folder / "shards" / str(number) if number else folder
+
+
 def read_identity(folder: Path) -> Identity | None:
     """None for a folder that a new run may take."""
     path = folder / FILE_NAME
@@ -83,4 +88,6 @@ def _fixed_fields(identity: Identity) -> dict[str, object]:
         "network.blocks": identity.network.blocks,
         "network.filters": identity.network.filters,
         "seed": identity.seed,
+        "start.weights": (identity.start and identity.start.weights) or "not set",
+        "start.run": (identity.start and identity.start.run) or "not set",
     }

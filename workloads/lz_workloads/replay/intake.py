@@ -7,13 +7,12 @@ import numpy as np
 from lz_api import spec
 from lz_api.protocol.replay_pb2 import Record
 from lz_workloads.formats.records import TOP_LEVEL, BadRecord, unseal
-from lz_workloads.go.board import BLACK, EMPTY, MAX_TURNS, WHITE, Board, is_legal, new_board, play
-from lz_workloads.go.geometry import neighbours
+from lz_workloads.go.board import BLACK, MAX_TURNS, WHITE, Board, is_legal, new_board, play
+from lz_workloads.go.lifetimes import NEVER, NO_STONE, note_move
 from lz_workloads.go.scoring import black_lead, owners
 from lz_workloads.jit import Array, compiled
-from lz_workloads.search.utility import MARGIN_SHARE, utility
+from lz_workloads.search.utility import MARGIN_SHARE, uncounted_utility, utility
 
-NEVER = MAX_TURNS + 1
 MAX_EVALUATIONS = 2**32
 
 # The value target mixes the result with later search values, which are far less noisy.
@@ -62,7 +61,7 @@ def check(record: Record, rules: spec.Game) -> CheckedGame:
     if lead != game.black_lead:
         raise BadRecord(f"it gives Black a lead of {game.black_lead:g}, and the board {lead:g}")
     result = (-1 if board.mover == BLACK else 1) if game.resigned else int(np.sign(lead))
-    worth = utility(float(result * size) if game.resigned else lead, size, MARGIN_SHARE)
+    worth = uncounted_utility(result, size) if game.resigned else utility(lead, size, MARGIN_SHARE)
     winners_values = values[BLACK if result > 0 else WHITE :: 2]
     is_test = game.tests_resigning and result and not game.resigned
     return CheckedGame(
@@ -82,26 +81,13 @@ def check(record: Record, rules: spec.Game) -> CheckedGame:
 @compiled
 def _replay(board: Board, moves: Array, gone_at: Array) -> bool:
     """Stops at an illegal move, and then returns False."""
-    placed_at = np.full(board.points, NEVER, np.int64)
+    stone_at = np.full(board.points, NO_STONE, np.int64)
     for turn, move in enumerate(moves):
         if move > board.points or not is_legal(board, move):
             return False
         play(board, move)
-        if move < board.points:
-            placed_at[move] = turn
-            if _has_just_captured(board, move, placed_at):
-                for point in range(board.points):
-                    if placed_at[point] != NEVER and board.stones[point] == EMPTY:
-                        gone_at[placed_at[point]], placed_at[point] = turn + 1, NEVER
+        note_move(board, move, turn, stone_at, gone_at)
     return True
-
-
-@compiled
-def _has_just_captured(board: Board, move: int, placed_at: Array) -> bool:
-    captured = False
-    for beside in neighbours(board.width, move):
-        captured |= board.stones[beside] == EMPTY and placed_at[beside] != NEVER
-    return captured
 
 
 @compiled

@@ -49,6 +49,9 @@ class Meter:
             progress.losses.update(heartbeat.losses)
             progress.held_out_losses.update(heartbeat.held_out_losses)
             progress.samples = max(progress.samples, heartbeat.samples)
+            progress.imported_samples = max(progress.imported_samples, heartbeat.imported_samples)
+            if heartbeat.HasField("move_accuracy"):
+                progress.move_accuracy = heartbeat.move_accuracy
             progress.rollbacks = max(progress.rollbacks, heartbeat.rollbacks)
         workers = [beat for beat in heartbeats if beat.role == "selfplay"]
         progress.playing_threads = sum(beat.threads for beat in workers)

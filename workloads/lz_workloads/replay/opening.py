@@ -3,14 +3,18 @@
 import fcntl
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lz_api import UserError
-from lz_api.settings import ReplaySettings
+from lz_api.settings import Identity, ReplaySettings
 from lz_workloads.replay import database, files, identity, rebuild
+from lz_workloads.replay.beginning import Beginning
 from lz_workloads.replay.disk import PARTIAL, sync
+from lz_workloads.replay.inputs import Input, inputs_at, located
+from lz_workloads.replay.library import Library
+from lz_workloads.replay.shelf import Shelf
 from lz_workloads.replay.state import State
 from lz_workloads.replay.store import Store
 
@@ -20,7 +24,9 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def prepared_folder(settings: ReplaySettings, number: int) -> Iterator[None]:
+def prepared_folder(
+    settings: ReplaySettings, number: int, beginning: Beginning | None = None
+) -> Iterator[None]:
     folder = Path(settings.folder)
     identity.claim(folder, settings.identity, settings.reuse_volume)
     with (folder / LOCK_FILE).open("a") as lock:
@@ -35,6 +41,8 @@ def prepared_folder(settings: ReplaySettings, number: int) -> Iterator[None]:
             from lz_workloads.replay.restore import restore
 
             restore(settings, number)
+        if settings.identity.start and not number and has_not_begun(folder):
+            (beginning or Beginning.find(settings)).write(folder)
         if _has_no_database(folder) and any(folder.glob("*/*.safetensors")):
             raise UserError(f"{folder} has lost {database.FILE_NAME}; restore it from a copy")
         yield
@@ -47,11 +55,33 @@ def opened(settings: ReplaySettings, number: int = 0) -> Iterator[Store]:
         yield Store(settings, state)
 
 
+@contextmanager
+def opened_library(folder: Path, run: Identity, gibibytes: float = 0) -> Iterator[Library]:
+    """Of a store that is not serving."""
+    with closing(State(folder, 0, None)) as state:
+        yield Library(state, Shelf(state, run, set), run.game, gibibytes)
+
+
+def import_what_is_listed(
+    settings: ReplaySettings, library: Library, take: Callable[[list[Input], int], object]
+) -> None:
+    """An entry is read once, so it need not stay where it was."""
+    for entry in settings.supervised.games if settings.supervised else []:
+        if not library.has_read(entry):
+            take(inputs_at(located(entry, settings.inputs)), settings.identity.game.board_size)
+            library.note_as_read(entry)
+
+
 def rebuild_after(error: sqlite3.DatabaseError, settings: ReplaySettings, number: int) -> None:
     if not database.is_damage(error):
         raise UserError(f"cannot use the database in {settings.folder}: {error}") from error
     log.warning("the database is damaged: %s; rebuilding it", error)
     rebuild.salvage(Path(settings.folder), number, may_drop_old_games=settings.usage.storage > 0)
+
+
+def has_not_begun(folder: Path) -> bool:
+    later_files = (path for path in folder.glob("networks/*.safetensors") if path.stem.strip("0"))
+    return _has_no_database(folder) and not any(later_files)
 
 
 def _has_no_database(folder: Path) -> bool:

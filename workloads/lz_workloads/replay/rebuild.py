@@ -61,7 +61,7 @@ def write_database(
             progress.shards[0].stored_games = stored
             with new.transaction():
                 new.save_progress(progress)
-                new.set_last_sequence(snapshot.last_sequence)
+                new.set_last_sequence(max(snapshot.last_sequence, new.last_sequence()))
                 for header in snapshot.files:
                     new.add_file(header)
                 for mark in snapshot.marks.items():

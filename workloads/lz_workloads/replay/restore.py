@@ -64,11 +64,11 @@ def restore(settings: ReplaySettings, number: int) -> None:
             stream.writelines(bucket.get(header.sha256))
             sizes.append(stream.tell())
     room = usable_bytes(folder, settings.usage.storage) - sum(sizes) - 2 * max(sizes)
-    packs = _newest_packs(snapshot, room, settings.window)
-    write_database(folder, snapshot, _games_in(bucket, packs), sum(pack.games for pack in packs))
+    packs = newest_packs(snapshot, room, settings.window)
+    write_database(folder, snapshot, games_in(bucket, packs), sum(pack.games for pack in packs))
 
 
-def _newest_packs(snapshot: pb.Snapshot, room: float, window: int) -> list[pb.Snapshot.PackEntry]:
+def newest_packs(snapshot: pb.Snapshot, room: float, window: int) -> list[pb.Snapshot.PackEntry]:
     """A backup keeps every game. This takes the window, and as many more as there is room for."""
     own, packs = snapshot.progress.shards[0], list[pb.Snapshot.PackEntry]()
     games_needed = window * own.games / max(1, own.positions)
@@ -81,7 +81,7 @@ def _newest_packs(snapshot: pb.Snapshot, room: float, window: int) -> list[pb.Sn
     return packs[::-1]
 
 
-def _games_in(bucket: Bucket, packs: list[pb.Snapshot.PackEntry]) -> Iterator[tuple[int, bytes]]:
+def games_in(bucket: Bucket, packs: list[pb.Snapshot.PackEntry]) -> Iterator[tuple[int, bytes]]:
     """Each game has a checksum of its own, so a damaged pack still gives its sound ones."""
     for entry in packs:
         with suppress(DecodeError):

@@ -4,24 +4,28 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
-import grpc
-
-from lz_api.protocol import SERVER_OPTIONS
-from lz_api.protocol.keys import Keys
+from lz_api import UserError
 from lz_api.protocol.replay_pb2_grpc import add_ReplayServicer_to_server
+from lz_api.protocol.wire import listening
 from lz_api.settings import ReplaySettings
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.heartbeat import BEAT_SECONDS, new_facts
-from lz_workloads.replay.opening import opened, prepared_folder, rebuild_after
+from lz_workloads.replay.importing import import_games
+from lz_workloads.replay.inputs import Input
+from lz_workloads.replay.opening import (
+    import_what_is_listed,
+    opened,
+    prepared_folder,
+    rebuild_after,
+)
 from lz_workloads.replay.service import Service
 from lz_workloads.replay.store import Store
+from lz_workloads.retrying import CallFailed
 
 TICK_SECONDS = 0.5
-THREADS = 64
 REPORT_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -42,17 +46,50 @@ def serve(settings: ReplaySettings, stop: threading.Event, number: int = 0) -> N
                 rebuild_after(error, settings, number)
 
 
+class _BrokenOff(Exception):
+    pass
+
+
+def _import(store: Store, settings: ReplaySettings, done: threading.Event) -> None:
+    def go_on(_: int) -> None:
+        if done.is_set():
+            raise _BrokenOff
+
+    def take(inputs: list[Input], size: int) -> None:
+        log.info("importing from %d files, such as %s", len(inputs), inputs[0].name)
+        log.info("%s", import_games(inputs, size, store.add_foreign, go_on))
+
+    with suppress(_BrokenOff):
+        import_what_is_listed(settings, store.library, take)
+
+
+def _import_meanwhile(store: Store, settings: ReplaySettings, done: threading.Event) -> None:
+    try:
+        _import(store, settings, done)
+    except (UserError, OSError, sqlite3.DatabaseError) as error:
+        log.warning("the import failed: %s", error)
+        store.import_failure = str(error)
+
+
 def _serve(store: Store, settings: ReplaySettings, stop: threading.Event) -> None:
     with ExitStack() as running:  # which ends these in the opposite order
         running.callback(_tick_a_last_time, store)
+        # A new run waits for its games. One that has begun has other pods to keep busy.
+        if not store.number and store.progress.running_seconds:
+            running.enter_context(_in_the_background(partial(_import_meanwhile, store, settings)))
+        elif not store.number:
+            _import(store, settings, stop)
         if settings.backup:
             from lz_workloads.replay.backup import Backups
 
             running.enter_context(_in_the_background(Backups(store, settings).keep_up))
         running.callback(_tick, store)
+        _tick(store)
         if store.number:
             running.enter_context(_in_the_background(partial(_report, store, settings)))
-        running.enter_context(_listening(store, settings.listen))
+        running.enter_context(
+            listening(partial(add_ReplayServicer_to_server, Service(store)), settings.listen)
+        )
         log.info("serving %d games on %s", store.state.own.games, settings.listen)
         while not stop.wait(TICK_SECONDS):
             _tick(store)
@@ -83,24 +120,8 @@ def _report(store: Store, settings: ReplaySettings, done: threading.Event) -> No
         while not is_last_round:
             is_last_round = done.wait(BEAT_SECONDS)
             facts.shard.CopyFrom(store.state.own)
-            with suppress(StoreError):
+            with suppress(CallFailed):
                 store.hear_of_the_run(first.report(facts))
-
-
-@contextmanager
-def _listening(store: Store, address: str) -> Iterator[None]:
-    with ThreadPoolExecutor(THREADS) as pool:
-        server = grpc.server(pool, options=SERVER_OPTIONS)
-        add_ReplayServicer_to_server(Service(store), server)
-        if keys := Keys.of_this_pod():
-            server.add_secure_port(address, keys.for_the_store())
-        else:
-            server.add_insecure_port(address)
-        server.start()
-        try:
-            yield
-        finally:
-            server.stop(grace=5).wait()
 
 
 @contextmanager

@@ -59,8 +59,12 @@ class Service(ReplayServicer):
 
     def Sample(self, request: pb.SampleRequest, context: Context) -> pb.Batch:
         with self._answering(context, request.shard):
-            games = self._store.games
+            games = self._store.library if request.imported else self._store.games
             return to_message(games.sample(request.count, request.seed, request.held_out))
+
+    def Import(self, request: pb.ForeignGames, context: Context) -> pb.ImportReceipt:
+        with self._answering(context):
+            return self._store.add_foreign(request)
 
     def AddResult(self, request: pb.Result, context: Context) -> pb.Progress:
         with self._answering(context):

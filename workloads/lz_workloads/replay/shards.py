@@ -10,7 +10,8 @@ import numpy as np
 
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.replay.batch import Batch, from_message
-from lz_workloads.replay.client import StoreClient, StoreError
+from lz_workloads.replay.client import StoreClient
+from lz_workloads.retrying import CallFailed
 
 SAMPLE_SECONDS = 5  # how long a shard other than the first can hold up training
 SHUN_SECONDS = 5  # by then the first knows that it is down
@@ -68,7 +69,7 @@ class Sampler:
     def _ask(self, shard: pb.Shard, count: int, seed: int) -> Batch | None:
         try:
             message = count and self._shards.client(shard).sample(count, seed)
-        except StoreError as error:
+        except CallFailed as error:
             if not shard.number:
                 raise
             log.warning("training without shard %d: %s", shard.number, error)

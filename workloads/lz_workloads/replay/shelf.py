@@ -1,4 +1,4 @@
-"""The first shard's networks and checkpoints: taking them in, handing them out, thinning them."""
+"""The first shard's files: taking them in, handing them out, thinning them."""
 
 import hashlib
 import logging
@@ -13,7 +13,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import Identity
 from lz_workloads.network.weights import Weights, initial_weights, layer_shapes
 from lz_workloads.replay import damaged, files
-from lz_workloads.replay.disk import move_into_place, replacing, scratch_path, sync
+from lz_workloads.replay.disk import move_into_place, scratch_path, sync
 from lz_workloads.replay.state import State, TryAgain
 
 NETWORKS_ALWAYS_KEPT = 3  # the newest
@@ -26,8 +26,10 @@ class Fenced(Exception):
 
 
 class Shelf:
-    def __init__(self, state: State, run: Identity, in_use: Callable[[], set[int]]) -> None:
-        self._state, self._run, self._in_use = state, run, in_use
+    def __init__(
+        self, state: State, run: Identity, in_use: Callable[[], set[int]], thins: bool = True
+    ) -> None:
+        self._state, self._run, self._in_use, self._thins_networks = state, run, in_use, thins
         self.bytes = self.bytes_of_one_save = 0
         indexed = {files.path_of(state.folder, header) for header in self.headers()}
         for name in files.FOLDERS.values():
@@ -41,22 +43,34 @@ class Shelf:
             return [header for kind in files.FOLDERS for header in self._state.database.files(kind)]
 
     def publish_first_network(self) -> None:
-        """It follows from the seed, so it can be made again."""
+        """It follows from the seed, so it can be made again. One from `start` cannot."""
         state, run = self._state, self._run
+        if run.start:
+            return
         shape = run.game.board_size, run.network.blocks, run.network.filters
-        content = initial_weights(*shape, run.seed).to_bytes()
-        header = pb.FileHeader(kind=pb.NETWORK, sha256=hashlib.sha256(content).hexdigest())
-        with replacing(files.path_of(state.folder, header)) as stream:
-            stream.write(content)
+        header = files.write(
+            state.folder, pb.NETWORK, 0, initial_weights(*shape, run.seed).to_bytes()
+        )
         with state.changing() as progress:
             state.database.add_file(header)
             if not progress.generation:
                 progress.blocks, progress.filters = shape[1:]
         self._measure()
 
+    def put_imported(self, content: bytes, games: int, positions: int) -> None:
+        """For one thread at a time."""
+        state = self._state
+        header = files.write(state.folder, pb.IMPORTED, state.progress.imported_games, content)
+        with state.changing() as progress:
+            state.database.add_file(header)
+            progress.board_size = self._run.game.board_size
+            progress.imported_games += games
+            progress.imported_positions += positions
+        self._measure()
+
     def admit(self, header: pb.FileHeader) -> None:
         """Refuses what can be refused before the file has come."""
-        if header.kind not in files.FOLDERS:
+        if header.kind not in (pb.NETWORK, pb.CHECKPOINT):
             raise UserError("a file must be a network or a checkpoint")
         if header.size > MAX_FILE_BYTES:
             raise UserError(f"a file has at most {MAX_FILE_BYTES // 2**30} GiB")
@@ -86,7 +100,11 @@ class Shelf:
         while True:
             with state.lock:
                 headers = state.database.files(request.kind, up_to)
-            if not headers and (request.kind == pb.NETWORK or state.progress.step):
+                if not headers and self._run.start and request.kind == pb.NETWORK:
+                    headers = state.database.files(pb.NETWORK)[-1:]  # in place of generation 0
+            has_trained = state.progress.step or (self._run.start and self._run.start.run)
+            is_needed = {pb.NETWORK: True, pb.CHECKPOINT: has_trained}.get(request.kind)
+            if not headers and is_needed:
                 raise files.all_are_damaged(state.folder, request.kind)
             if not headers:
                 return None
@@ -138,7 +156,8 @@ class Shelf:
                 progress.step = max(progress.step, header.step)
         in_use = self._in_use() if weights else set()
         spare = (old for old in earlier if old.number not in in_use)
-        self._delete([old for old in spare if not files.is_kept(old, header.number)])
+        is_thinned = self._thins_networks or not weights
+        self._delete([old for old in spare if is_thinned and not files.is_kept(old, header.number)])
 
     def _delete(self, headers: list[pb.FileHeader]) -> None:
         with self._state.changing():

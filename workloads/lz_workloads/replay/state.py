@@ -55,7 +55,8 @@ def with_own_shard(progress: Progress, number: int) -> Progress:
 
 
 class State:
-    def __init__(self, folder: Path, number: int, stop_when: StopWhen) -> None:
+    def __init__(self, folder: Path, number: int, stop_when: StopWhen | None) -> None:
+        """With no stop rules, what the last ones came to is left as it is."""
         self.folder, self._stop_when = folder, stop_when
         self.lock = threading.RLock()  # for the database
         self.damage: sqlite3.DatabaseError | None = None  # which calls for a rebuild
@@ -74,7 +75,8 @@ class State:
             progress = copy.deepcopy(self.progress)
             with self.database.transaction():
                 yield progress
-                apply_stop_rules(self._stop_when, progress)
+                if self._stop_when:
+                    apply_stop_rules(self._stop_when, progress)
                 if progress != self.progress:
                     self.database.save_progress(progress)
             self.progress = progress

@@ -1,10 +1,11 @@
 """One shard of the store. Whatever one of its methods has returned from is on disk.
 
-Every shard holds games. The first also holds the files and the ratings, and keeps the run's totals,
-clock and history.
+Every shard holds games. The first also holds the files, the imported games and the ratings, and
+keeps the run's totals, clock and history.
 """
 
 import copy
+import math
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
@@ -13,12 +14,14 @@ from contextlib import suppress
 from lz_api import UserError
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import ReplaySettings, digest
+from lz_api.spec import Supervised
 from lz_workloads.replay import ladder
 from lz_workloads.replay.account import Account
 from lz_workloads.replay.games import Games
 from lz_workloads.replay.heartbeat import new_facts
 from lz_workloads.replay.history import Chronicle
 from lz_workloads.replay.identity import require_every_shard
+from lz_workloads.replay.library import Library
 from lz_workloads.replay.meter import Meter
 from lz_workloads.replay.room import Room
 from lz_workloads.replay.shelf import Shelf
@@ -29,6 +32,7 @@ class Store:
     def __init__(self, settings: ReplaySettings, state: State) -> None:
         self.state, self.number, self._settings = state, state.own.number, settings
         self.of_the_backup = pb.Shard(backup_is_behind=bool(settings.backup))  # what it last said
+        self.import_failure = ""
         self._heard_of_the_run: pb.Progress | None = None  # from the first shard
         require_every_shard(state.progress, settings)
         self._meter = Meter(time.monotonic())
@@ -45,7 +49,10 @@ class Store:
             if settings.shards and self.number:
                 progress.shards[0].address = settings.shards.others.format(self.number)
             self._note_the_backup(progress)
-        self.shelf = Shelf(state, settings.identity, self._generations_in_use)
+            self._note_what_is_due(progress)
+        run, thins = settings.identity, not settings.keep_every_network
+        self.shelf = Shelf(state, run, self._generations_in_use, thins)
+        self.library = Library(state, self.shelf, run.game, settings.usage.storage)
         if not self.number and not state.database.files(pb.NETWORK, up_to=0):
             self.shelf.publish_first_network()
         self.games = Games(state, settings)
@@ -110,6 +117,11 @@ class Store:
             raise TryAgain(reason)
         return self.games.add(records)
 
+    def add_foreign(self, games: pb.ForeignGames) -> pb.ImportReceipt:
+        if not self._room.has_room_for_a_file(2 * games.ByteSize()):
+            raise UserError("the disk has no room for more imported games")
+        return self.library.add(games)
+
     def add_result(self, result: pb.Result) -> None:
         database = self.state.database
         with self.state.changing() as progress:
@@ -143,6 +155,7 @@ class Store:
         heard = [*self._meter.still_heard(now), (now, self._itself)]
         self._account.witness(((today + at - now, beat) for at, beat in heard), progress)
         self._chronicle.keep_up(progress)
+        self._note_what_is_due(progress)
         sampled = sum(shard.window_positions for shard in progress.shards)
         progress.window_fill = sampled / self._settings.window
         progress.window_seconds = self._chronicle.age_of_the_last(sampled, progress)
@@ -154,6 +167,13 @@ class Store:
             counted = next(shard for shard in run.shards if shard.number == self.number)
             progress.positions = run.positions - counted.positions + progress.shards[0].positions
             progress.roles_at_work[:] = run.roles_at_work
+            progress.inherited_positions = run.inherited_positions
+
+    def _note_what_is_due(self, progress: pb.Progress) -> None:
+        supervised = self._settings.supervised or Supervised()
+        due = supervised.passes * progress.imported_positions
+        progress.imported_samples_due = math.inf if supervised.only else due
+        progress.import_failure = self.import_failure
 
     def _note_the_backup(self, progress: pb.Progress) -> None:
         own, said = progress.shards[0], self.of_the_backup

@@ -1,9 +1,8 @@
 """The recent positions that training samples from, held in memory.
 
-No boards are kept. A game is its stones, each with the turn at which it was captured, and that
-gives any position with its history in one pass and no rules. Games, stones and positions lie in
-three rings, each indexed by a running count modulo its length. The oldest game leaves when any of
-them needs the room.
+No boards are kept, only the lifetimes of stones. Games, stones and positions lie in three rings,
+each indexed by a running count modulo its length. The oldest game leaves when any of them needs
+the room.
 """
 
 from typing import Annotated, NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 
 from lz_workloads.go.board import BLACK, MAX_TURNS, opponent
 from lz_workloads.go.geometry import SYMMETRIES, image
-from lz_workloads.go.planes import HISTORY
+from lz_workloads.go.lifetimes import history_bits
 from lz_workloads.jit import Array, Flag, Float32, Int, Int32, Struct, Structs, allocate, compiled
 from lz_workloads.replay.batch import Batch, empty_batch
 from lz_workloads.replay.intake import CheckedGame
@@ -97,6 +96,15 @@ def sample(window: Window, newest: int, count: int, seed: int) -> Batch:
     return batch
 
 
+def positions_of(game: CheckedGame, size: int) -> Batch:
+    """Those that are trained on, in order and as they were played."""
+    count, alone = len(game.trained_turns), new_window(0, size)
+    add_game(alone, game)
+    batch = empty_batch(count, size)
+    _fill(alone, np.arange(count), np.zeros(count, np.int64), batch)
+    return batch
+
+
 @compiled
 def add_game(window: Window, game: CheckedGame) -> None:
     counts, turns = window.counts[0], game.trained_turns
@@ -168,12 +176,5 @@ def _draw_stones(
         stone = stones[slot]
         slot = slot + 1 if slot + 1 < len(stones) else 0
         if stone.move < size * size:
-            since_played = _low_bits(turn - played_at)
-            since_captured = _low_bits(turn - stone.gone_at + 1)
-            side = (turn - played_at) % 2
-            history[side, image(size, symmetry, stone.move)] |= since_played & ~since_captured
-
-
-@compiled
-def _low_bits(count: int) -> int:
-    return (1 << min(max(count, 0), HISTORY)) - 1
+            side, point = (turn - played_at) % 2, image(size, symmetry, stone.move)
+            history[side, point] |= history_bits(turn, played_at, stone.gone_at)

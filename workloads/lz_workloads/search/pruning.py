@@ -45,7 +45,7 @@ def list_the_roots_moves(forest: Forest, is_allowed: Array) -> None:
     root.edge_count = end - root.first_edge
     for index in child_by_move:
         if index != NO_NODE:
-            dropped = tree.nodes[index]
+            dropped = tree.nodes[int(index)]
             dropped.parent = NO_NODE
             root.visits -= dropped.visits
             root.total_value += dropped.total_value

@@ -12,3 +12,9 @@ MARGIN_SHARE = 0.15
 def utility(lead: float, size: int, margin_share: float) -> float:
     """From -1 to 1, for the player who ends `lead` points ahead."""
     return float((1 - margin_share) * np.sign(lead) + margin_share * np.tanh(lead * 0.6 / size))
+
+
+@compiled
+def uncounted_utility(result: int, size: int) -> float:
+    """Self-play's, for a game that was won, drawn or lost by an unknown margin."""
+    return utility(float(result * size), size, MARGIN_SHARE)

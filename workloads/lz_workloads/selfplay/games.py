@@ -7,7 +7,7 @@ import numpy as np
 from lz_api import spec
 from lz_api.protocol import replay_pb2 as pb
 from lz_workloads.formats.records import LEVELS_PER_NAT, TOP_LEVEL
-from lz_workloads.go.board import MAX_TURNS, clear, play, random_move
+from lz_workloads.go.board import MAX_TURNS, clear, is_legal, play, random_move
 from lz_workloads.go.geometry import MAX_POINTS
 from lz_workloads.go.life import clearing_move, has_dead_stones
 from lz_workloads.go.scoring import black_lead, owners
@@ -24,6 +24,7 @@ from lz_workloads.search.forest import (
 )
 from lz_workloads.search.tree import PUCT_AT_THE_ROOT, Search, Tree, mean_value
 from lz_workloads.search.utility import MARGIN_SHARE
+from lz_workloads.selfplay.openings import NO_OPENING, Opener
 
 # Slightly above 1, so that priors do not sharpen for ever on their own output.
 PRIOR_TEMPERATURE = 1.04
@@ -79,6 +80,7 @@ def new_games(
     simulations: int,
     by_puct: spec.Puct | None = None,
     resignation: spec.Resignation | None = None,
+    opener: Opener = lambda: NO_OPENING,
 ) -> Games:
     size = rules.board_size
     games = Games(
@@ -94,11 +96,13 @@ def new_games(
             style.uses_puct, style.sampled_moves = True, by_puct.sampled_moves
             search.noise_weight = by_puct.noise_weight
             search.noise_concentration = by_puct.noise_concentration
-        _start(game, search)
+        _start(game, search, opener())
     return games
 
 
-def collect_finished(games: Games, generation: int) -> list[pb.Game]:
+def collect_finished(
+    games: Games, generation: int, opener: Opener = lambda: NO_OPENING
+) -> list[pb.Game]:
     """Each finished game, with a new one started in its place."""
     finished = []
     for row in _finished_rows(games.games):
@@ -121,7 +125,7 @@ def collect_finished(games: Games, generation: int) -> list[pb.Game]:
                 tests_resigning=bool(game.tests_resigning),
             )
         )
-        _start(game, search)
+        _start(game, search, opener())
     return finished
 
 
@@ -156,21 +160,25 @@ def _finished_rows(games: Structs[Game]) -> list[int]:
 
 
 @compiled
-def _start(game: Game, search: Search) -> None:
+def _start(game: Game, search: Search, opening: Array) -> None:
     game.is_over, game.lopsided_turns, game.evaluations_before = False, 0, search.evaluations
     game.is_resigned, style = False, game.style
     # Until there is a threshold, every game helps to find one.
     test_share = style.played_out_share if style.resign_below > -np.inf else 1.0
     game.tests_resigning = style.played_out_share > 0 and np.random.random() < test_share
     clear(search.root, style.width)
-    if not style.uses_puct and np.random.random() < RANDOM_OPENING_SHARE:
+    for move in opening:
+        if not is_legal(search.root, move):
+            break  # a chunk can hold any stones at all
+        _play_unsearched(game, search, move)
+    if not (style.uses_puct or len(opening)) and np.random.random() < RANDOM_OPENING_SHARE:
         for _ in range(np.random.randint(1, MOST_RANDOM_MOVES + 1)):
             _play_unsearched(game, search, random_move(search.root))
-    _begin_turn(game, search)
+    _begin_turn(game, search, True)
 
 
 @compiled
-def _begin_turn(game: Game, search: Search) -> None:
+def _begin_turn(game: Game, search: Search, is_first: bool) -> None:
     style, board = game.style, search.root
     share = 1.0 if style.uses_puct else FULL_SEARCH_SHARE
     if game.lopsided_turns >= DECIDED_AFTER_TURNS:
@@ -182,7 +190,12 @@ def _begin_turn(game: Game, search: Search) -> None:
         simulations = min(simulations, QUICK_SIMULATIONS)
     elif not style.uses_puct:
         considered = min(CONSIDERED_MOVES, max(2, simulations // 2))
-    if board.turn <= MOST_RANDOM_MOVES or board.turn % SETTLING_TURNS == 0 or board.passes:
+    if (
+        is_first
+        or board.turn <= MOST_RANDOM_MOVES
+        or board.turn % SETTLING_TURNS == 0
+        or board.passes
+    ):
         begin(search, simulations, considered)
     else:
         begin_again(search, simulations, considered)
@@ -212,7 +225,7 @@ def _play_searched_move(game: Game, tree: Tree, policies: Array) -> None:
             gumbel.improved_logits(tree, logits)
         _write_levels(logits, policies[turn])
     play(search.root, edge.move)
-    _begin_turn(game, search)
+    _begin_turn(game, search, False)
 
 
 @compiled

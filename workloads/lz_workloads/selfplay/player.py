@@ -13,7 +13,7 @@ from lz_api.settings import SelfPlaySettings
 from lz_workloads.jit import Array
 from lz_workloads.network.accelerators import gpu_count, uses_xla
 from lz_workloads.network.choice import best_evaluators, random_samples
-from lz_workloads.network.evaluator import Evaluator
+from lz_workloads.network.evaluator import CPU_BATCH_POINTS, GPU_BATCH_POINTS, Evaluator
 from lz_workloads.network.weights import Weights
 from lz_workloads.search.cache import forget
 from lz_workloads.search.forest import evaluate_leaves
@@ -24,10 +24,8 @@ from lz_workloads.selfplay.games import (
     new_games,
     set_resigning,
 )
+from lz_workloads.selfplay.openings import NO_OPENING, Opener
 
-# A CPU is at full speed on batches this small, and few games in flight finish soon.
-CPU_BATCH_POINTS = 3900
-GPU_BATCH_POINTS = 20_800
 LANES_PER_CORE_ON_A_GPU = 2  # one searches while the other waits for its batch
 MOST_GPU_LANES = 16
 MOST_EDGES = 20_000_000  # 240 MB of trees for each core
@@ -43,9 +41,17 @@ def lane_layout(settings: SelfPlaySettings, on_gpu: bool) -> tuple[int, int]:
 
 
 class Player:
-    def __init__(self, settings: SelfPlaySettings, weights: Weights, generation: int) -> None:
-        self._settings, self._rounds = settings, 0
-        lanes, self.batch_size = lane_layout(settings, on_gpu=uses_xla() or gpu_count() > 0)
+    def __init__(
+        self,
+        settings: SelfPlaySettings,
+        network: Weights | Evaluator,
+        generation: int,
+        opener: Opener = lambda: NO_OPENING,
+    ) -> None:
+        """An evaluator is one on other machines, which all lanes may call at once."""
+        self._settings, self._rounds, self._opener = settings, 0, opener
+        on_gpu = not isinstance(network, Weights) or uses_xla() or gpu_count() > 0
+        lanes, self.batch_size = lane_layout(settings, on_gpu)
         self._lanes = [
             new_games(
                 self.batch_size,
@@ -53,6 +59,7 @@ class Player:
                 settings.simulations,
                 settings.puct,
                 settings.resignation,
+                opener,
             )
             for _ in range(lanes)
         ]
@@ -60,7 +67,7 @@ class Player:
         # Low precision is calibrated on these. Positions from play replace the first half, while
         # the rest stands in for stages that the games have not reached.
         self._samples = random_samples(settings.game.board_size)
-        self.take_up(weights, generation)
+        self.take_up(network, generation)
 
     @property
     def cache_hits(self) -> int:
@@ -71,15 +78,18 @@ class Player:
         """The planes of a recent batch."""
         return self._lanes[0].forest.planes
 
-    def take_up(self, weights: Weights, generation: int) -> None:
+    def take_up(self, network: Weights | Evaluator, generation: int) -> None:
         self.evaluators: list[Evaluator] = []  # frees the old ones' CUDA streams for the new
-        self.precision, self.evaluators = best_evaluators(
-            weights.valuing_the_margin(),
-            self._samples,
-            self._settings.precision,
-            self.batch_size,
-            len(self._lanes),
-        )
+        if isinstance(network, Weights):
+            self.precision, self.evaluators = best_evaluators(
+                network.valuing_the_margin(),
+                self._samples,
+                self._settings.precision,
+                self.batch_size,
+                len(self._lanes),
+            )
+        else:
+            self.precision, self.evaluators = "the servers' precision", [network] * len(self._lanes)
         self.generation = generation
         for lane in self._lanes:
             forget(lane.forest.cache)
@@ -99,7 +109,7 @@ class Player:
                 evaluate_leaves(games.forest, evaluator)
                 evaluations += waiting
                 if waiting < self.batch_size:
-                    for game in collect_finished(games, self.generation):
+                    for game in collect_finished(games, self.generation, self._opener):
                         on_game(game)
             return evaluations
 

@@ -1,4 +1,4 @@
-"""A whole `Learner` as one safetensors file: tensors only, so nothing is ever unpickled."""
+"""A whole `Learner` as a checkpoint, and back."""
 
 from collections import defaultdict
 
@@ -6,10 +6,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from lz_api import UserError
+from lz_workloads.formats.checkpoints import (
+    ADDED_IN_FORMAT_2,
+    FORMAT_VERSION,
+    require_a_known_format,
+)
 from lz_workloads.training.learner import Learner
-
-FORMAT_VERSION = 1
 
 
 def save(learner: Learner) -> bytes:
@@ -19,6 +21,7 @@ def save(learner: Learner) -> bytes:
         "samples": torch.tensor(learner.samples),
         "rollbacks": torch.tensor(learner.rollbacks),
         "seed": torch.tensor(learner.seed),
+        **{name: torch.tensor(int(getattr(learner, name))) for name in ADDED_IN_FORMAT_2},
         "shape": torch.tensor([learner.blocks, learner.filters]),
         "share_done": torch.tensor(learner.share_done, dtype=torch.float64),
         **learner.objective.state_dict(prefix="objective/"),
@@ -32,12 +35,13 @@ def save(learner: Learner) -> bytes:
 
 
 def restored(learner: Learner, content: bytes) -> Learner:
-    """The same learner, unless the checkpoint's network is of another size."""
-    tensors = safetensors.torch.load(content)
-    if (version := int(tensors["format"])) > FORMAT_VERSION:
-        raise UserError(f"the checkpoint has format {version}; upgrade lz-operator to read it")
-    if (shape := tensors["shape"].tolist()) != [learner.blocks, learner.filters]:
-        learner = learner.blank(*shape)
+    """The same learner, unless the checkpoint's network is of another size or kind."""
+    tensors = _tensors_in(content)
+    (blocks, filters), is_tied = tensors["shape"].tolist(), bool(tensors["is_tied"])
+    if (blocks, filters, is_tied) != (learner.blocks, learner.filters, learner.is_tied):
+        learner = learner.blank(blocks, filters, is_tied)
+    learner.earlier_steps = int(tensors["earlier_steps"])
+    learner.imported_samples = int(tensors["imported_samples"])
     learner.step, learner.samples = int(tensors["step"]), int(tensors["samples"])
     learner.rollbacks = int(tensors["rollbacks"])
     learner.seed, learner.share_done = int(tensors["seed"]), float(tensors["share_done"])
@@ -61,3 +65,9 @@ def restored(learner: Learner, content: bytes) -> Learner:
                 tensor = tensor.to(parameter.device)
             optimiser.state[parameter][key] = tensor
     return learner
+
+
+def _tensors_in(content: bytes) -> dict[str, Tensor]:
+    tensors = safetensors.torch.load(content)
+    require_a_known_format(int(tensors["format"]))
+    return {name: torch.tensor(value) for name, value in ADDED_IN_FORMAT_2.items()} | tensors

@@ -3,13 +3,13 @@
 A small network plays and trains several times as fast, which suits a run's start.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import nn
 
 from lz_api.recipe import FALL_BEGINS
-from lz_api.spec import Stage
+from lz_api.spec import Network, Stage
 from lz_workloads.training.learner import Learner
 
 
@@ -17,13 +17,18 @@ def grown_if_due(learner: Learner, stages: Iterable[Stage]) -> Learner:
     if learner.share_done >= FALL_BEGINS:
         return learner  # too late for a slower network to pay off
     due = [stage for stage in stages if stage.samples <= learner.samples]
-    blocks = max([learner.blocks, *(stage.blocks for stage in due)])
-    filters = max([learner.filters, *(stage.filters for stage in due)])
+    return grown(learner, due)
+
+
+def grown(learner: Learner, sizes: Sequence[Network | Stage]) -> Learner:
+    blocks = max([learner.blocks, *(size.blocks for size in sizes)])
+    filters = max([learner.filters, *(size.filters for size in sizes)])
     if (blocks, filters) == (learner.blocks, learner.filters):
         return learner
-    larger = learner.blank(blocks, filters)
+    larger = learner.blank(blocks, filters, learner.is_tied)
     larger.step, larger.samples = learner.step, learner.samples
     larger.rollbacks, larger.share_done = learner.rollbacks, learner.share_done
+    larger.earlier_steps, larger.imported_samples = learner.earlier_steps, learner.imported_samples
     _embed(learner.objective, larger.objective)
     _embed(learner.average, larger.average)
     for network in (larger.objective.network, larger.average):

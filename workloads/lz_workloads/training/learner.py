@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -17,19 +18,30 @@ from lz_workloads.training.symmetry import Ties
 
 WEIGHT_DECAY = 0.1
 ADAM_RATE_SHARE = 0.5
+ADOPTED_RATE_SHARE = 0.1  # the rate that suits random weights would undo others' training
 FULL_RATE_FILTERS = 32  # a step of one size changes a wider layer's output more
 AVERAGED_STEPS = 100
 MAX_GRADIENT_NORM = 10.0
 
 
 class Learner:
-    def __init__(self, device: Device, weights: Weights, learning_rate: float, seed: int) -> None:
+    def __init__(
+        self,
+        device: Device,
+        weights: Weights,
+        learning_rate: float,
+        seed: int,
+        is_tied: bool = True,
+    ) -> None:
         self.step = self.samples = self.rollbacks = 0
+        self.earlier_steps = 0  # in the runs that this one was forked from
+        self.imported_samples = 0  # of `samples`
+        self.is_tied = is_tied
         self.share_done = 0.0  # where the schedule stands
         self.seed, self.blocks, self.filters = seed, weights.blocks, weights.filters
         self._device, self._learning_rate = device, learning_rate
         self.objective = Objective(weights)
-        self._ties = Ties(self.objective, device.place)
+        self._ties = Ties(self.objective, device.place, is_tied)
         # Published networks are a running average of the weights, which evens out the steps' noise.
         self.average = copy.deepcopy(self.objective.network).requires_grad_(False).to(device.place)
         for module in self.average.modules():
@@ -41,10 +53,11 @@ class Learner:
         self._parameters = list(self.objective.parameters())
         self.optimisers = _optimisers(self.objective, device)
 
-    def blank(self, blocks: int, filters: int) -> "Learner":
+    def blank(self, blocks: int, filters: int, is_tied: bool) -> "Learner":
         """One with the same settings, and an untrained network of that size."""
         weights = initial_weights(self.average.size, blocks, filters, self.seed)
-        return Learner(self._device, weights, self._learning_rate, self.seed)
+        weights = replace(weights, value_is_for_black=self.average.value_is_for_black)
+        return Learner(self._device, weights, self._learning_rate, self.seed, is_tied)
 
     def sample_seed(self, step: int) -> int:
         """All the randomness of a step, so the seed and the step are the whole random state."""
@@ -54,8 +67,9 @@ class Learner:
         return int(entropy.generate_state(1, np.uint64)[0])
 
     def learn(self, samples: Samples) -> dict[str, float]:
-        rate = self._learning_rate * rate_share(self.step, self.share_done)
+        rate = self._learning_rate * rate_share(self.step, self.share_done, self.earlier_steps)
         rate *= min(1, math.sqrt(FULL_RATE_FILTERS / self.filters))
+        rate *= 1 if self.is_tied else ADOPTED_RATE_SHARE
         losses = self._losses(self._distributed, samples)
         weighted = [LOSS_WEIGHTS[name] * loss for name, loss in losses.items()]
         self.objective.zero_grad()
@@ -78,6 +92,14 @@ class Learner:
     def test(self, samples: Samples) -> dict[str, float]:
         """The losses that `learn` would find."""
         return self._read(self._losses(self.objective, samples))
+
+    @torch.no_grad()
+    def accuracy(self, samples: Samples) -> float:
+        """How often the published network's first choice is the policy's."""
+        samples, network = self._device.put(samples), self.average
+        agrees = network.eval()(samples.planes).logits.argmax(1) == samples.policies.argmax(1)
+        network.train()
+        return self._read({"": agrees.float().mean()})[""]
 
     def is_finite(self) -> bool:
         """The optimisers' state always is, as they see only finite, clipped gradients."""

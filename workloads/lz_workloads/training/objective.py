@@ -11,12 +11,13 @@ ownership too. A softened policy brings out the moves that came second and third
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lz_workloads.formats.records import LEVELS_PER_NAT
-from lz_workloads.go.planes import unpack_planes
+from lz_workloads.go.planes import WHITE_MOVES, unpack_planes
 from lz_workloads.network.module import Network
 from lz_workloads.network.weights import VALUE_HIDDEN, Weights
 from lz_workloads.replay.batch import Batch
@@ -32,6 +33,8 @@ LOSS_WEIGHTS = {
     "margin": 0.2,
 }
 SOFT_TEMPERATURE = 3
+# All positions of an imported game have one value, which the network would learn by heart.
+IMPORTED_VALUE_WEIGHT = 0.2
 
 
 class Samples(NamedTuple):
@@ -42,12 +45,17 @@ class Samples(NamedTuple):
     values: Tensor
     margins: Tensor  # NaN, with no ownership, after a resignation
     results: Tensor
+    value_weights: Tensor
 
 
-def to_samples(batch: Batch, device: torch.device) -> Samples:
-    planes = unpack_planes(batch.histories, batch.movers)
-    arrays = planes, *(getattr(batch, name) for name in Samples._fields[1:])
-    return Samples(*(torch.from_numpy(array).to(device) for array in arrays))
+def to_samples(batch: Batch, device: torch.device, is_imported: bool = False) -> Samples:
+    weights = np.float32(IMPORTED_VALUE_WEIGHT if is_imported else 1) * ~np.isnan(batch.values)
+    arrays = batch._asdict() | {
+        "planes": unpack_planes(batch.histories, batch.movers),
+        "values": np.nan_to_num(batch.values),
+        "value_weights": weights,
+    }
+    return Samples(*(torch.from_numpy(arrays[name]).to(device) for name in Samples._fields))
 
 
 class Objective(nn.Module):
@@ -66,6 +74,9 @@ class Objective(nn.Module):
         outputs = self.network(samples.planes, self.at_each_point)
         ownership, reply, soft = outputs.further[0].float().flatten(2).unbind(1)
         margin, reply_pass, soft_pass = self.for_the_board(outputs.value_hidden).float().unbind(-1)
+        side = torch.ones_like(samples.values)  # whose view the value head takes: 1 is the mover's
+        if self.network.value_is_for_black:
+            side -= 2 * samples.planes[:, 0, WHITE_MOVES]
         is_scored, margins = ~samples.margins.isnan(), samples.margins.nan_to_num()
         scale, middle = self.plane_scale_and_middle
         ownership_loss = partial(
@@ -75,18 +86,22 @@ class Objective(nn.Module):
         )
         return {
             "policy": _policy_loss(outputs.logits.float(), samples.policies),
-            "value": functional.mse_loss(outputs.utilities, samples.values),
+            "value": (
+                samples.value_weights * (side * outputs.utilities - samples.values) ** 2
+            ).mean(),
             "win": functional.binary_cross_entropy_with_logits(
-                outputs.value_logits, (samples.results + 1) / 2
+                side * outputs.value_logits, (samples.results + 1) / 2, samples.value_weights
             ),
             "ownership": ownership_loss(2 * ownership),
-            "plane": ownership_loss(scale * (outputs.value_plane.float() - middle)),
+            "plane": ownership_loss(
+                side.unsqueeze(1) * scale * (outputs.value_plane.float() - middle)
+            ),
             "reply": _policy_loss(torch.column_stack([reply, reply_pass]), samples.replies),
             "soft": _policy_loss(
                 torch.column_stack([soft, soft_pass]), samples.policies / SOFT_TEMPERATURE
             ),
             "margin": functional.smooth_l1_loss(
-                margin * is_scored, margins / (2 * self.network.size)
+                side * margin * is_scored, margins / (2 * self.network.size)
             ),
         }
 

@@ -3,7 +3,7 @@
 Left free, a network has to learn each shape eight times over. Tied, it answers a turned position
 with the turned policy by construction, and each sample teaches all eight. The result is still a
 plain Leela Zero network, whose weights happen to repeat. The value's hidden layer is left free:
-tied, it would see just a few sums over its one plane.
+tied, it would see just a few sums over its one plane. A network from elsewhere is left free too.
 
 Half of the tower's channels are unchanged by a symmetry, as a count of liberties is. The rest come
 in fours, one for each side of a point or for each corner, and a symmetry shuffles each four. The
@@ -28,9 +28,9 @@ CORNERS_EVERY = 4  # fours
 class Ties:
     """Makes tied weights equal, and keeps them so by giving them equal gradients."""
 
-    def __init__(self, objective: Objective, place: torch.device) -> None:
+    def __init__(self, objective: Objective, place: torch.device, is_tied: bool) -> None:
         """Takes an objective that is still on the CPU, and is bound for `place`."""
-        images, leaders_of_all, start = _images_by_axis(objective), [], 0
+        images, leaders_of_all, start = _images_by_axis(objective) if is_tied else {}, [], 0
         for parameter in objective.parameters():
             leaders = places = shaped_as(parameter, torch.arange(parameter.numel()))
             if parameter in images:

@@ -6,30 +6,34 @@ to the store. All else is done by every rank, as a pass through the network need
 
 import logging
 import math
+import statistics
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import MutableMapping
 from contextlib import closing
 from enum import IntEnum
+from functools import partial
 from itertools import cycle, islice
+from typing import Any
 
 import torch
 
-from lz_api import UserError
+from lz_api import UserError, balance
 from lz_api.pricing import Usage
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.settings import TrainingSettings
+from lz_api.spec import Network
 from lz_workloads.network.weights import Weights
 from lz_workloads.pacer import Pacer
 from lz_workloads.replay.batch import from_message
 from lz_workloads.replay.client import StoreClient
 from lz_workloads.replay.heartbeat import Heartbeat
 from lz_workloads.replay.shards import Sampler
-from lz_workloads.training import checkpoint
+from lz_workloads.training import adoption, checkpoint
 from lz_workloads.training.device import Device
 from lz_workloads.training.feed import Feed
-from lz_workloads.training.growth import grown_if_due
+from lz_workloads.training.growth import grown, grown_if_due
 from lz_workloads.training.launch import launch
 from lz_workloads.training.learner import Learner
 from lz_workloads.training.objective import Samples, to_samples
@@ -37,6 +41,7 @@ from lz_workloads.training.objective import Samples, to_samples
 WAIT_SECONDS = 0.1
 POINTS_FOR_NORM = 32_000
 HELD_OUT_POINTS = 24_000  # in the positions tested with each network
+POSITIONS_FOR_ACCURACY = 2048  # the same ones each time
 LOSS_SMOOTHING, HELD_OUT_SMOOTHING = 0.05, 0.3
 MOST_ROLLBACKS = 3  # to one checkpoint
 # Early on, a network is outdone after very little training, and play has to keep up with it.
@@ -51,8 +56,9 @@ class Action(IntEnum):
     WAIT = 1
     PUBLISH = 2
     ROLL_BACK = 3
-    FINISH = 4
-    BREAK_OFF = 5
+    LEARN_IMPORTED = 4
+    FINISH = 5
+    BREAK_OFF = 6
 
 
 def train(settings: TrainingSettings, stop: threading.Event) -> bool:
@@ -74,7 +80,8 @@ class Trainer:
         weights = Weights.from_bytes(self._store.newest_network()[1])
         self._size = weights.size
         self._sampler = Sampler(self._store, lambda: self._heartbeat.progress, weights.size)
-        self._learner = Learner(device, weights, settings.learning_rate, settings.seed)
+        is_tied = not settings.first_network  # a checkpoint says for itself
+        self._learner = Learner(device, weights, settings.learning_rate, settings.seed, is_tied)
         saved = self._store.newest_checkpoint()
         self._untrained = None if saved else checkpoint.save(self._learner)
         self._resume(saved)
@@ -84,13 +91,19 @@ class Trainer:
         pays_for_the_pod = fabric.local_rank == 0
         usage = settings.usage if pays_for_the_pod else Usage()
         self._heartbeat = Heartbeat(
-            self._store, "training", usage, target_reuse=settings.sample_reuse
+            self._store,
+            "training",
+            usage,
+            target_reuse=settings.sample_reuse,
+            **self._samples_taken(),
         )
 
     def run(self) -> bool:
         with closing(self._heartbeat):
             while (action := self.take_a_turn()) < Action.FINISH:
                 pass
+        if action == Action.FINISH:
+            self._store.report(self._heartbeat.facts)  # the figures of the last steps
         self._fabric.barrier()  # a rank that left first would fail the Job before the save
         if self._is_spoilt:
             raise UserError(f"step {self._learner.step} is not finite, and was not saved")
@@ -99,8 +112,8 @@ class Trainer:
 
     def take_a_turn(self) -> Action:
         action = self._agree_on_action()
-        if action == Action.LEARN:
-            self._learn()
+        if action in (Action.LEARN, Action.LEARN_IMPORTED):
+            self._learn(action == Action.LEARN_IMPORTED)
         elif action == Action.WAIT:
             started = time.monotonic()
             time.sleep(WAIT_SECONDS)
@@ -119,7 +132,11 @@ class Trainer:
         share = self._device.share_of(self._settings.batch_size)
         self._recent = deque[Samples](maxlen=math.ceil(POINTS_FOR_NORM / (share * self._size**2)))
         self._published_step, self._published_at = learner.step, time.monotonic()
-        self.feed = Feed(self._fetch, share, learner.step)
+        self._feed_from(is_imported=False)
+
+    def _feed_from(self, is_imported: bool) -> None:
+        self._is_on_imported, share = is_imported, self._device.share_of(self._settings.batch_size)
+        self.feed = Feed(partial(self._fetch, is_imported), share, self._learner.step)
 
     def _roll_back(self) -> None:
         fault = f"training was not finite after step {self._learner.step}"
@@ -156,12 +173,25 @@ class Trainer:
             return Action.BREAK_OFF
         if learner.step > self._published_step and self._publishing_is_due():
             return Action.PUBLISH
-        would_overfit = learner.samples >= settings.sample_reuse * progress.positions
-        if progress.positions < settings.min_positions or would_overfit:
+        standing = pb.Progress(
+            positions=progress.positions,
+            imported_positions=progress.imported_positions,
+            imported_samples_due=progress.imported_samples_due,
+            **self._samples_taken(),
+        )
+        if not balance.has_work(standing, settings.min_positions, settings.sample_reuse):
             return Action.WAIT
-        return Action.LEARN
+        return Action.LEARN_IMPORTED if balance.is_supervised(standing) else Action.LEARN
 
-    def _learn(self) -> None:
+    def _samples_taken(self) -> dict[str, Any]:
+        imported = self._learner.imported_samples
+        return {"samples": self._learner.samples - imported, "imported_samples": imported}
+
+    def _learn(self, is_imported: bool) -> None:
+        if is_imported != self._is_on_imported:
+            self._feed_from(is_imported)
+        if self._settings.first_network and not self._learner.step:
+            self._take_over(self._settings.first_network)
         self._learner = grown_if_due(self._learner, self._settings.growth)
         waited_before, heartbeat = self.feed.waited_seconds, self._heartbeat
         samples = self.feed.take()
@@ -172,16 +202,33 @@ class Trainer:
             self._is_spoilt = True
             return
         self._recent.append(samples)
+        self._learner.imported_samples += (
+            is_imported * len(samples.planes) * self._fabric.world_size
+        )
         if not heartbeat.samples:
             heartbeat.measure_afresh()  # the first step compiles, and says nothing of the rest
         heartbeat.samples += len(samples.planes)
         if self._fabric.is_global_zero:
-            heartbeat.facts.samples = self._learner.samples
+            heartbeat.facts.MergeFrom(pb.Heartbeat(**self._samples_taken()))
             _blend(heartbeat.facts.losses, losses, LOSS_SMOOTHING)
 
-    def _fetch(self, step: int, count: int) -> Samples:
-        batch = self._sampler.sample(count, self._learner.sample_seed(step))
-        return to_samples(batch, self._fabric.device)
+    def _take_over(self, size: Network) -> None:
+        """The network that the run starts from."""
+        if self._untrained:  # it is bare weights, and no checkpoint
+            share = self._device.share_of(self._settings.batch_size)
+            count = math.ceil(adoption.POINTS_MEASURED / (share * self._size**2)) * share
+            planes = self._fetch(self._is_on_imported, 0, count).planes
+            adoption.adopt(self._learner, planes.split(share), self._device)
+        self._learner = grown(self._learner, [size])
+
+    def _fetch(self, is_imported: bool, step: int, count: int) -> Samples:
+        seed = self._learner.sample_seed(step)
+        if is_imported:
+            return self._as_samples(self._store.sample(count, seed, imported=True), True)
+        return to_samples(self._sampler.sample(count, seed), self._fabric.device)
+
+    def _as_samples(self, message: pb.Batch, is_imported: bool) -> Samples:
+        return to_samples(from_message(message, self._size), self._fabric.device, is_imported)
 
     def _publishing_is_due(self) -> bool:
         steps = max(PUBLISH_AFTER_STEPS, PUBLISH_AFTER_GROWTH * self._published_step)
@@ -193,6 +240,7 @@ class Trainer:
         with self.pacer.timing():
             self._save_if_finite()
             self._test()
+            self._test_accuracy()
         self._published_step, self._published_at = self._learner.step, time.monotonic()
 
     def _save_if_finite(self) -> None:
@@ -211,13 +259,25 @@ class Trainer:
 
     def _test(self) -> None:
         learner, count = self._learner, self._device.share_of(HELD_OUT_POINTS // self._size**2)
-        unseen = self._store.sample(count, learner.sample_seed(learner.step), held_out=True)
+        seed, is_imported = learner.sample_seed(learner.step), self._is_on_imported
+        unseen = self._store.sample(count, seed, held_out=True, imported=is_imported)
         if self._device.sum_over_ranks(not unseen.movers) == [0]:
-            losses = learner.test(to_samples(from_message(unseen, self._size), self._fabric.device))
+            losses = learner.test(self._as_samples(unseen, is_imported))
             shares = (loss / self._fabric.world_size for loss in losses.values())
             losses = dict(zip(losses, self._device.sum_over_ranks(*shares), strict=True))
             if self._fabric.is_global_zero:
                 _blend(self._heartbeat.facts.held_out_losses, losses, HELD_OUT_SMOOTHING)
+
+    def _test_accuracy(self) -> None:
+        share, ranks = self._device.share_of(self._settings.batch_size), self._fabric.world_size
+        count = share * math.ceil(POSITIONS_FOR_ACCURACY / (share * ranks))
+        unseen = self._store.sample(count, self._fabric.global_rank, held_out=True, imported=True)
+        if self._device.sum_over_ranks(not unseen.movers) == [0]:
+            parts = zip(
+                *(part.split(share) for part in self._as_samples(unseen, True)), strict=True
+            )
+            own = statistics.fmean(self._learner.accuracy(Samples(*part)) for part in parts)
+            (self._heartbeat.facts.move_accuracy,) = self._device.sum_over_ranks(own / ranks)
 
 
 def _blend(means: MutableMapping[str, float], losses: dict[str, float], share: float) -> None:

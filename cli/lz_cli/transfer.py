@@ -1,0 +1,60 @@
+"""Export and import, for a run in a folder and for one on a cluster."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from lz_api import UserError
+from lz_cli.common import progress_bar
+
+if TYPE_CHECKING:
+    from lz_workloads.replay.export import Source
+    from lz_workloads.replay.importing import Add, Report
+    from lz_workloads.replay.inputs import Input
+
+
+class Export(NamedTuple):
+    weights: Path | None
+    generation: int | None
+    sgf: Path | None
+    chunks: Path | None
+
+    def checked(self) -> "Export":
+        if not (self.weights or self.sgf or self.chunks):
+            raise UserError("say what to export: --weights FILE, --sgf DIR or --chunks DIR")
+        if self.generation is not None and not self.weights:
+            raise UserError("--generation goes with --weights FILE")
+        return self
+
+    def out_of(self, source: "Source") -> None:
+        from lz_workloads.replay.export import export_weights
+        from lz_workloads.replay.export_games import DAMAGED, WRITTEN, export_chunks, export_games
+
+        if self.weights:
+            generation = export_weights(source, self.weights, self.generation)
+            untrained = "" if generation else " (untrained in this run)"
+            print(f"Wrote generation {generation}{untrained} to {self.weights}")
+        progress, damaged = source.progress(), 0
+        stored = sum(shard.stored_games for shard in progress.shards) or progress.games
+        for folder, write in ((self.sgf, export_games), (self.chunks, export_chunks)):
+            if folder:
+                with progress_bar("Games", stored + progress.imported_games) as advance:
+                    tally = write(source, folder, advance)
+                print(f"Wrote {tally.pop(WRITTEN, 0):,} games to {folder}")
+                damaged = tally.pop(DAMAGED, 0)
+                for reason, count in tally.items():
+                    print(f"Left out {count:,} that {reason}")
+        if damaged:
+            raise UserError(f"{damaged:,} damaged games were left out")
+
+
+def listed(sources: list[str]) -> list["Input"]:
+    from lz_workloads.replay.inputs import inputs_at
+
+    return [each for source in sources for each in inputs_at(source)]
+
+
+def import_games(inputs: list["Input"], size: int, add: "Add") -> "Report":
+    from lz_workloads.replay import importing
+
+    with progress_bar("Importing", sum(each.size for each in inputs), of_bytes=True) as advance:
+        return importing.import_games(inputs, size, add, advance)
