@@ -45,11 +45,11 @@ Sources = Annotated[
 ]
 
 
-def new_app(description: str) -> typer.Typer:
+def new_app(description: str, completes: bool = False) -> typer.Typer:
     return typer.Typer(
         help=description,
         no_args_is_help=True,
-        add_completion=False,
+        add_completion=completes,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )

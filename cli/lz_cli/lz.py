@@ -19,7 +19,7 @@ from lz_cli.match import match
 if TYPE_CHECKING:
     from lz_api.spec import Manifest
 
-app = common.new_app("Train Leela Zero networks on this machine.")
+app = common.new_app("Train Leela Zero networks on this machine.", completes=True)
 bench = common.new_app("Time a role on this machine.")
 app.add_typer(bench, name="bench")
 

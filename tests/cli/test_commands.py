@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -62,7 +63,8 @@ def test_what_a_cluster_user_needs_works_without_the_extras():
     program = (
         "import sys, lz_cli.lz, lz_cli.kubectl_lz, lz_cli.cluster, lz_cli.display, "
         "lz_operator.children.fuse, lz_cli.report.page, lz_cli.estimate.forecast, "
-        "lz_workloads.replay.client, lz_workloads.replay.export, lz_workloads.local.folder; "
+        "lz_workloads.replay.importing, lz_workloads.replay.export_games, "
+        "lz_workloads.replay.client, lz_workloads.local.folder; "
         "print({'torch', 'numba', 'openvino', 'kopf', 'kubernetes', 'cryptography'}"
         " & set(sys.modules))"
     )
@@ -106,3 +108,8 @@ def test_gnu_go_accepts_every_move_of_lz_gtp(weights, tmp_path):
     done = lz("match", *players, "--size=9", "--games=2", "--json", cwd=tmp_path)
     rows = json.loads(done.stdout)["players"]
     assert [(row["wins"] + row["losses"], row["faults"]) for row in rows] == [(2, 0), (2, 0)]
+
+
+def test_a_shell_can_complete_commands():
+    asking = {"_LZ_COMPLETE": "complete_bash", "COMP_WORDS": "lz e", "COMP_CWORD": "1"}
+    assert sorted(lz(env=os.environ | asking).stdout.split()) == ["estimate", "export"]

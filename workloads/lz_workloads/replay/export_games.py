@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lz_api import spec
 from lz_workloads.formats.chunks import Positions, as_text
 from lz_workloads.formats.records import BadRecord, parse, unseal
 from lz_workloads.formats.sgf import foreign_to_sgf, to_sgf
-from lz_workloads.replay.batch import Batch
 from lz_workloads.replay.export import Source, writing_for_the_user
+
+if TYPE_CHECKING:
+    from lz_workloads.replay.batch import Batch
 
 WRITTEN, DAMAGED = "written", "are damaged"
 GAMES_IN_A_CHUNK = 32  # as in Leela Zero's
@@ -64,7 +67,7 @@ def export_chunks(source: Source, folder: Path, on_game: Callable[[], None]) -> 
     return tally
 
 
-def _positions_by_game(source: Source) -> Iterator[Batch | None]:
+def _positions_by_game(source: Source) -> Iterator["Batch | None"]:
     from lz_workloads.replay import intake, packs, window
 
     size = source.progress().board_size
