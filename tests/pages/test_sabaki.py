@@ -22,11 +22,9 @@ const {Controller, ControllerStateTracker} = require('@sabaki/gtp');
   await tracker.sync({boardsize: [9, 9], komi: 0.5, history});
   await tracker.sync({history: history.slice(0, 2)});
   const lines = [];
-  let stopping;
   await controller.sendCommand({name: 'lz-analyze', args: ['B', 5]}, ({line}) => {
-    if (line.startsWith('info') && lines.push(line) == 3) stopping = controller.sendAbort();
+    if (line.startsWith('info') && lines.push(line) == 3) controller.process.stdin.write('\\n');
   });
-  await stopping;
   const move = await send('lz-genmove_analyze', 'B', 5);
   const answers = {lines, move, version: await send('version'), board: await send('showboard')};
   console.log(JSON.stringify(answers));

@@ -10,6 +10,7 @@ import grpc
 from lz_api.protocol import CHANNEL_OPTIONS, SERVER_OPTIONS
 from lz_api.protocol.keys import TLS_OPTIONS, Keys
 
+THREADS = 64
 Option = tuple[str, Any]
 
 
@@ -21,7 +22,10 @@ def channel_to(address: str, keys: Keys | None, *options: Option) -> grpc.Channe
 
 @contextmanager
 def listening(
-    add_service: Callable[[grpc.Server], None], address: str, *options: Option, threads: int = 64
+    add_service: Callable[[grpc.Server], None],
+    address: str,
+    *options: Option,
+    threads: int = THREADS,
 ) -> Iterator[None]:
     with ThreadPoolExecutor(threads) as pool:
         server = grpc.server(pool, options=[*SERVER_OPTIONS, *options])

@@ -13,7 +13,7 @@ from lz_api.protocol import replay_pb2 as pb
 from lz_api.status import Progress
 from lz_workloads.formats.records import parse, with_new_id
 from lz_workloads.replay import rebuild
-from lz_workloads.replay.export import export_games
+from lz_workloads.replay.export_games import export_games
 from lz_workloads.retrying import CallFailed
 from tests.workloads.networks import tiny_network
 
@@ -42,7 +42,10 @@ def test_an_export_leaves_out_a_damaged_game(rig, records, tmp_path):
     with rig.serving() as store:
         store.add_records(records[:20])
         change(rig, "UPDATE records SET record = x'ffff' WHERE sequence = 3")
-        assert export_games(store, tmp_path / "games", lambda: None) == (19, 1)
+        assert export_games(store, tmp_path / "games", lambda: None) == {
+            "written": 19,
+            "are damaged": 1,
+        }
 
 
 def test_a_damaged_checkpoint_gives_way_to_the_one_before_and_never_to_none(rig):

@@ -10,8 +10,8 @@ import pytest
 from lz_api.protocol import MAX_FILE_BYTES, MAX_UPLOAD_BYTES, MAX_UPLOAD_RECORDS, PIECE_BYTES
 from lz_api.protocol import replay_pb2 as pb
 from lz_api.protocol.replay_pb2_grpc import ReplayStub
+from lz_api.protocol.wire import THREADS
 from lz_workloads.network.weights import initial_weights
-from lz_workloads.replay.server import THREADS
 from lz_workloads.retrying import CallFailed
 
 
