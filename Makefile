@@ -52,15 +52,17 @@ images:
 # torch goes first, so that TORCH_INDEX can choose its build.
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0 $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
+	$(BIN)/pip install --quiet torch==2.16.0 $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
 	$(BIN)/pip install --quiet --editable '.[operator,workloads,dev]'
 	touch $@
 
-# conda-forge has this torch without CUDA.
+# torch_xla needs this torch, which conda-forge has without CUDA, and no later Python.
 $(XLA): pyproject.toml
 	micromamba create --quiet --yes --prefix $(CURDIR)/.venv-xla -c conda-forge \
-		python=3.11 pip 'pytorch=2.9.1=cpu*'
-	.venv-xla/bin/pip install --quiet torch_xla==2.9.0 pytest hypothesis --editable '.[workloads]'
+		python=3.13 pip 'pytorch=2.9.1=cpu*'
+	.venv-xla/bin/python images/requirements.py pyproject.toml workloads >.venv-xla/requirements.txt
+	.venv-xla/bin/pip install --quiet torch_xla==2.9.0 pytest hypothesis -r .venv-xla/requirements.txt
+	.venv-xla/bin/pip install --quiet --no-deps --ignore-requires-python --editable .
 	touch $@
 
 $(S3):
@@ -68,7 +70,7 @@ $(S3):
 
 $(NODE):
 	npm install --silent --ignore-scripts --no-audit --no-fund --prefix .venv-node \
-		@grafana/schema@12 typescript@5 @sabaki/gtp@3
+		@grafana/schema@13 typescript@7 @sabaki/gtp@3
 
 $(PEERS): benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers

@@ -1,9 +1,9 @@
-ARG BASE=python:3.11-slim
+ARG BASE=python:3.15-slim
 FROM ${BASE}
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 # pip's usual torch has CUDA. An index of CPU builds makes the image several gigabytes smaller.
-ARG TORCH_INDEX="" TORCH=2.13.0 XLA=""
+ARG TORCH_INDEX="" TORCH=2.16.0 XLA=""
 RUN pip install "torch==$TORCH" ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
 RUN if [ -n "$XLA" ]; then pip install "torch_xla[tpu]==$XLA"; fi
 

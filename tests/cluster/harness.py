@@ -168,6 +168,7 @@ def throwaway_cluster(folder):
             "cluster tests need Docker and kind, or root: see docs/developing.md"
         )
         subprocess.run([SANDBOX, "install"], check=True)
+        subprocess.run([SANDBOX, "lend-torch", sys.executable], check=True)
         up, down = [SANDBOX, "up"], [SANDBOX, "down"]
         cluster = Cluster(
             [SANDBOX, "exec"], {"BUILD": f"{SANDBOX} build", "SEND": f"{SANDBOX} load"}

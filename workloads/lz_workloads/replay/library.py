@@ -1,7 +1,6 @@
 """The first shard's imported games. They are kept whole, and sampled apart from self-play's."""
 
 import mmap
-import resource
 import threading
 from typing import NamedTuple
 
@@ -37,8 +36,6 @@ class Library:
     def __init__(self, state: State, shelf: Shelf, rules: spec.Game, gibibytes: float = 0) -> None:
         self._state, self._shelf, self._rules = state, shelf, rules
         self._room = VOLUME_SHARE * usable_bytes(state.folder, gibibytes)
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)  # each map holds one open
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         self._lock = threading.RLock()
         self._packs: dict[int, packs.Pack] = {}  # by number
         self._bytes, self._ids = 0, np.zeros(0, np.int64)  # sorted
@@ -125,7 +122,7 @@ class Library:
                 self._shelf.set_aside(header)
                 continue
             with stream:
-                content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+                content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ, trackfd=False)
             self._packs[header.number] = pack = packs.view_of(content)
             self._bytes, self._index = self._bytes + len(content), None
             new.append(pack.ids)
