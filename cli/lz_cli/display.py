@@ -52,7 +52,7 @@ def print_table(heads: list[str], rows: Iterable[list[str]]) -> None:
     table = [heads, *rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def clock(seconds: float) -> str:
@@ -126,7 +126,7 @@ class LiveProgress:
     def note(self, message: str) -> None:
         self._write(f"{message}\n")
 
-    def import_games(self, inputs: list["Input"], size: int, add: "Add") -> None:
+    def import_games(self, inputs: list[Input], size: int, add: Add) -> None:
         self.note(str(transfer.import_games(inputs, size, add)))
 
     def show(self, message: replay_pb2.Progress) -> None:

@@ -112,7 +112,7 @@ def gtp(
         session.serve(line.decode("utf-8-sig", errors="replace") for line in lines)
 
 
-def _local(weights: Path | None, folder: Path | None, options: "Options") -> tuple["Source", float]:
+def _local(weights: Path | None, folder: Path | None, options: Options) -> tuple[Source, float]:
     from lz_api.spec import Game
     from lz_workloads.formats.leela_weights import read_weights
     from lz_workloads.gtp.engine import Source
@@ -126,7 +126,7 @@ def _local(weights: Path | None, folder: Path | None, options: "Options") -> tup
     return Source.here(network, options), stored.identity.game.komi
 
 
-def _remote(addresses: list[str], keys: Path | None, options: "Options") -> tuple["Source", float]:
+def _remote(addresses: list[str], keys: Path | None, options: Options) -> tuple[Source, float]:
     from lz_api.protocol.keys import Keys
     from lz_workloads.gtp.engine import Source
     from lz_workloads.serving.client import Servers

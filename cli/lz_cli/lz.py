@@ -64,7 +64,7 @@ def run(
             break
 
 
-def _train(manifest: "Manifest", folder: Path, workers: int | None) -> bool:
+def _train(manifest: Manifest, folder: Path, workers: int | None) -> bool:
     """False if it was stopped before its end."""
     from lz_cli.display import LiveProgress, print_status
     from lz_workloads.local import run as local

@@ -74,7 +74,7 @@ def match(
         progress_bar("Games", total, done=2 * len(ledger.pairs)) as advance,
     ):
 
-        def on_pair(pair: list["Outcome"]) -> None:
+        def on_pair(pair: list[Outcome]) -> None:
             for game in pair:
                 advance()
                 if game.fault:
@@ -99,7 +99,7 @@ def match(
         raise UserError("every game was void")
 
 
-def _print_table(standings: list["Json"]) -> None:
+def _print_table(standings: list[Json]) -> None:
     counts = ["wins", "losses", "draws", "void", "faults"]
     width = max(len("Player"), *(len(row["name"]) for row in standings))
     print(f"{'Player':<{width}}{'Elo, 95%':>15}" + "".join(f"{name.title():>8}" for name in counts))

@@ -18,14 +18,14 @@ class Export(NamedTuple):
     sgf: Path | None
     chunks: Path | None
 
-    def checked(self) -> "Export":
+    def checked(self) -> Export:
         if not (self.weights or self.sgf or self.chunks):
             raise UserError("say what to export: --weights FILE, --sgf DIR or --chunks DIR")
         if self.generation is not None and not self.weights:
             raise UserError("--generation goes with --weights FILE")
         return self
 
-    def out_of(self, source: "Source") -> None:
+    def out_of(self, source: Source) -> None:
         from lz_workloads.replay.export import export_weights
         from lz_workloads.replay.export_games import DAMAGED, WRITTEN, export_chunks, export_games
 
@@ -47,13 +47,13 @@ class Export(NamedTuple):
             raise UserError(f"{damaged:,} damaged games were left out")
 
 
-def listed(sources: list[str]) -> list["Input"]:
+def listed(sources: list[str]) -> list[Input]:
     from lz_workloads.replay.inputs import inputs_at
 
     return [each for source in sources for each in inputs_at(source)]
 
 
-def import_games(inputs: list["Input"], size: int, add: "Add") -> "Report":
+def import_games(inputs: list[Input], size: int, add: Add) -> Report:
     from lz_workloads.replay import importing
 
     with progress_bar("Importing", sum(each.size for each in inputs), of_bytes=True) as advance:

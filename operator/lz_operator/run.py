@@ -43,7 +43,7 @@ class Run:
     chart: Chart
 
     @classmethod
-    def of(cls, body: Json, chart: Chart, earlier: "Run | None" = None) -> "Run":
+    def of(cls, body: Json, chart: Chart, earlier: Run | None = None) -> Run:
         """An earlier reading saves working out the same spec again."""
         metadata, status = body["metadata"], Status.model_validate(body.get("status", {}))
         version = metadata.get("uid"), metadata.get("generation"), status.defaults

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,13 @@ TETHER = 1e-4
 SEQUENTIAL_ERROR_RATE = 0.05
 SEQUENTIAL_BOUND = math.log((1 - SEQUENTIAL_ERROR_RATE) / SEQUENTIAL_ERROR_RATE)
 
-Player = TypeVar("Player", bound=Hashable)
-
 
 class Rating(NamedTuple):
     elo: float
     error: float  # half the width of the 95% interval, against the anchor
 
 
-def fit(
+def fit[Player: Hashable](
     results: Iterable[tuple[Player, Player, float, int]], anchor: Player, is_outsider: bool = False
 ) -> dict[Player, Rating]:
     """The likeliest ratings, by Newton's method, with the anchor at 0.

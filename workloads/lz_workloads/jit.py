@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_type_hints, overload
+from typing import Annotated, Any, Protocol, cast, get_args, get_type_hints, overload
 
 import numba
 import numpy as np
@@ -21,10 +21,6 @@ Int32 = Annotated[int, np.int32]
 Float = Annotated[float, np.float64]
 Float32 = Annotated[float, np.float32]
 Flag = Annotated[bool, np.bool_]
-
-F = TypeVar("F", bound=Callable[..., Any])
-S = TypeVar("S", bound="Struct")
-T_co = TypeVar("T_co", covariant=True)
 
 
 def _cache_folder() -> Path:
@@ -39,12 +35,12 @@ numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(_cache_folder())
 _jit = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """Indices are not checked, so validate outside data before using it."""
     return cast(F, _jit(_nrt=True)(function))
 
 
-def borrowing(function: F) -> F:
+def borrowing[F: Callable[..., Any]](function: F) -> F:
     """Like `compiled`, without counting references to arrays, which is half the cost of a search.
 
     So it cannot make an array, and must not be handed a new one by a function that it calls.
@@ -52,7 +48,7 @@ def borrowing(function: F) -> F:
     return cast(F, _jit(_nrt=False)(function))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """For a compiled helper that returns a struct, which numba cannot do across a real call."""
     return cast(F, numba.njit(inline="always")(function))
 
@@ -66,14 +62,14 @@ class Struct:
     """Annotate each field as `Annotated[type, dtype, *shape]`, or as another `Struct`."""
 
 
-class Structs(Protocol[T_co]):
+class Structs[T](Protocol):
     @overload
-    def __getitem__(self, index: int, /) -> T_co: ...
+    def __getitem__(self, index: int, /) -> T: ...
     @overload
-    def __getitem__(self, index: slice, /) -> "Structs[T_co]": ...
+    def __getitem__(self, index: slice, /) -> "Structs[T]": ...
     def __setitem__(self, index: int, struct: Any, /) -> None: ...
-    def copy(self) -> "Structs[T_co]": ...
-    def __iter__(self) -> Iterator[T_co]: ...
+    def copy(self) -> "Structs[T]": ...
+    def __iter__(self) -> Iterator[T]: ...
     def __len__(self) -> int: ...
 
 
@@ -86,11 +82,11 @@ def layout(struct: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-def allocate(struct: type[S], count: int) -> Structs[S]:
+def allocate[S: Struct](struct: type[S], count: int) -> Structs[S]:
     return cast(Structs[S], np.zeros(count, layout(struct)))
 
 
-def allocate_rows(struct: type[S], rows: int, count: int) -> Structs[Structs[S]]:
+def allocate_rows[S: Struct](struct: type[S], rows: int, count: int) -> Structs[Structs[S]]:
     return cast(Structs[Structs[S]], np.zeros((rows, count), layout(struct)))
 
 

@@ -5,7 +5,6 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import grpc
 
@@ -23,14 +22,13 @@ REFUSALS = {
 CRASH_WORDS = "Exception "  # begin the reason when the other's own code has failed
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class CallFailed(UserError):
     pass
 
 
-def retrying(
+def retrying[T](
     call: Callable[[], T], whom: str, patience_seconds: float, stop: threading.Event | None = None
 ) -> T:
     started, last_reason, pause = time.monotonic(), None, FIRST_PAUSE_SECONDS

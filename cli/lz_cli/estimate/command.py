@@ -43,14 +43,14 @@ def estimate(
         _print(spec, result)
 
 
-def _print(spec: "Spec", result: "Json") -> None:
+def _print(spec: Spec, result: Json) -> None:
     from lz_api.pricing import money
     from lz_cli.display import clock, print_table
 
-    def rates(row: "Json") -> list[str]:
+    def rates(row: Json) -> list[str]:
         return ["unpriced" if row["unpriced"] else money(row[key]) for key in ("perHour", "perDay")]
 
-    def ending(row: "Json") -> list[str]:
+    def ending(row: Json) -> list[str]:
         if not row["stopRule"]:
             return ["", "", ""]
         return [row["stopRule"], clock(row["seconds"]), money(row["cost"])]

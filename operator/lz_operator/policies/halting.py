@@ -101,5 +101,5 @@ def _possible_holdings(run: Run) -> list[Holding]:
 def _is_after(text: str, now: datetime) -> bool:
     try:
         return datetime.fromisoformat(text) > now
-    except (ValueError, TypeError):  # not a time, or one with no zone
+    except ValueError, TypeError:  # not a time, or one with no zone
         return False

@@ -36,6 +36,7 @@ def test_the_oldest_games_make_way_for_new_ones_and_for_checkpoints(rig, records
         before = len(list(store.records()))
         for step in range(1, 6):
             store.put_file(pb.CHECKPOINT, epoch, step, bytes([step]) * (MIB // 3))
+        store.add_records([])  # which makes room now, and not while the games are being listed
         kept = [parse(content).id for content in store.records()]
         assert 400 < len(kept) < before < len(sent) and kept == sent[-len(kept) :]
         assert (store.progress().games, store.progress().lost_games) == (len(sent), 0)

@@ -113,6 +113,6 @@ def _layers(tensors: list[tuple[int, Floats]]) -> Iterator[Layer]:
             mean, variance = take(shape[0]), take(shape[0]) + np.float32(EPSILON)
             if (variance <= 0).any():
                 raise ValueError("it has a negative variance")
-            scale = 1 / np.sqrt(variance)
+            scale = np.reciprocal(np.sqrt(variance))
             weight, bias = weight * scale.reshape(-1, 1, 1, 1), (bias - mean) * scale
         yield Layer(weight, bias)

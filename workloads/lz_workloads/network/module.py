@@ -66,7 +66,7 @@ class Network(nn.Module):
         self.value_hidden = _linear(weights.value_hidden)
         self.value_linear = _linear(weights.value_linear)
         self.utility_linear = _linear(weights.valuing_the_margin().value_linear)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, planes: Tensor, *further_heads: nn.Linear) -> Outputs:
         """`planes` is `[n, point, plane]`, which is channels-last as it stands."""

@@ -46,7 +46,7 @@ def layer(signal: Tensor, kernel: Tensor, norm: nn.BatchNorm2d, skip: Tensor | N
 def norm_add_relu(signal: Tensor, norm: nn.BatchNorm2d, skip: Tensor | None) -> Tensor:
     """The backward pass overwrites `signal`."""
     signal = signal.contiguous(memory_format=torch.channels_last_3d)
-    result: Tensor = _Fused.apply(signal, norm.weight, norm.bias, norm.eps, skip)  # type: ignore[no-untyped-call]
+    result: Tensor = _Fused.apply(signal, norm.weight, norm.bias, norm.eps, skip)
     return result
 
 

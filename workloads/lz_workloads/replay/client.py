@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import grpc
 
@@ -16,8 +15,6 @@ from lz_workloads.retrying import CallFailed, retrying
 
 CALL_SECONDS = 30
 FILE_SECONDS = 600
-
-T = TypeVar("T")
 
 
 class StoreClient:
@@ -115,5 +112,5 @@ class StoreClient:
 
         return self._retrying(download)
 
-    def _retrying(self, call: Callable[[], T]) -> T:
+    def _retrying[T](self, call: Callable[[], T]) -> T:
         return retrying(call, "the replay store", self._patience_seconds)
