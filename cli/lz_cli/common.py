@@ -6,10 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
+lazy import json
 
 import typer
+lazy import yaml
+lazy from rich.console import Console
+lazy from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
 
 from lz_api import UserError
+lazy from lz_cli.display import print_status, watch_status
 
 WORKLOAD_MODULES = {"torch", "numba", "openvino", "lightning_fabric", "joblib", "psutil", "obstore"}
 
@@ -73,10 +78,6 @@ def run_app(app: typer.Typer, name: str) -> None:
 
 
 def print_yaml(*documents: Any) -> None:
-    import json
-
-    import yaml
-
     unshared = json.loads(json.dumps(documents))  # or shared parts are printed as aliases
     print(yaml.safe_dump_all(unshared, sort_keys=False, width=100), end="")
 
@@ -85,9 +86,6 @@ def print_yaml(*documents: Any) -> None:
 def progress_bar(
     label: str, total: int, done: int = 0, of_bytes: bool = False
 ) -> Iterator[Callable[..., None]]:
-    from rich.console import Console
-    from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
-
     count = DownloadColumn() if of_bytes else MofNCompleteColumn()
     console, columns = Console(stderr=True), [*Progress.get_default_columns(), count]
     with Progress(
@@ -98,8 +96,6 @@ def progress_bar(
 
 
 def show_status(read: Callable[[], dict[str, Any]], as_json: bool, watch: bool) -> None:
-    from lz_cli.display import print_status, watch_status
-
     if watch:
         watch_status(read, as_json)
     else:

@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING
+
+lazy from rich.live import Live
+lazy from rich.text import Text
 
 from lz_api.pricing import money
 from lz_api.protocol import replay_pb2
 from lz_api.schema import Json
 from lz_api.status import Progress
 from lz_cli import transfer
-
-if TYPE_CHECKING:
-    from lz_workloads.replay.importing import Add
-    from lz_workloads.replay.inputs import Input
+lazy from lz_workloads.replay.importing import Add
+lazy from lz_workloads.replay.inputs import Input
 
 LOG_SECONDS, WATCH_SECONDS = 10, 2
 BAR_WIDTH = 20
@@ -31,9 +31,6 @@ def print_status(status: Json, as_json: bool) -> None:
 
 def watch_status(read: Callable[[], Json], as_json: bool) -> None:
     """Until the run has stopped. A terminal shows one view, and anything else gets each change."""
-    from rich.live import Live
-    from rich.text import Text
-
     shown = None
     with Live(auto_refresh=False) if sys.stdout.isatty() and not as_json else nullcontext() as live:
         while True:

@@ -6,14 +6,21 @@ import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from typer import Option
 
 from lz_api import UserError
-
-if TYPE_CHECKING:
-    from lz_workloads.gtp.engine import Options, Source
+lazy from lz_api import spec
+lazy from lz_api.protocol.keys import Keys
+lazy from lz_api.spec import Game
+lazy from lz_workloads.formats.leela_weights import read_weights
+lazy from lz_workloads.gtp.engine import Engine, Options, Source
+lazy from lz_workloads.gtp.protocol import Session
+lazy from lz_workloads.jit import seed_compiled_code
+lazy from lz_workloads.local.folder import RunFolder
+lazy from lz_workloads.network.weights import Weights
+lazy from lz_workloads.serving.client import Servers
 
 LONGEST_LINE = 2**16
 SERVER_PATIENCE_SECONDS = 30
@@ -86,11 +93,6 @@ def gtp(
     if log:
         logging.basicConfig(filename=log, level=logging.INFO, format="%(asctime)s %(message)s")
 
-    from lz_api import spec
-    from lz_workloads.gtp.engine import Engine, Options
-    from lz_workloads.gtp.protocol import Session
-    from lz_workloads.jit import seed_compiled_code
-
     if seed is not None:
         seed_compiled_code(seed % 2**32)
     options = Options(
@@ -113,12 +115,6 @@ def gtp(
 
 
 def _local(weights: Path | None, folder: Path | None, options: Options) -> tuple[Source, float]:
-    from lz_api.spec import Game
-    from lz_workloads.formats.leela_weights import read_weights
-    from lz_workloads.gtp.engine import Source
-    from lz_workloads.local.folder import RunFolder
-    from lz_workloads.network.weights import Weights
-
     if weights:
         return Source.here(read_weights(weights), options), Game().komi
     stored = RunFolder(folder or Path())
@@ -127,10 +123,6 @@ def _local(weights: Path | None, folder: Path | None, options: Options) -> tuple
 
 
 def _remote(addresses: list[str], keys: Path | None, options: Options) -> tuple[Source, float]:
-    from lz_api.protocol.keys import Keys
-    from lz_workloads.gtp.engine import Source
-    from lz_workloads.serving.client import Servers
-
     own = Keys.in_folder(keys) if keys else None
     servers = Servers(addresses, False, own, SERVER_PATIENCE_SECONDS)
     size, komi = servers.board_size_and_komi()

@@ -8,6 +8,14 @@ import typer
 from lz_api import Role, __version__
 from lz_cli import common, transfer
 from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, Watch, WeightsTarget
+lazy from lz_api.manifest import load
+lazy from lz_cli import lz
+lazy from lz_cli.cluster import RemoteRun
+lazy from lz_cli.report.page import Subject, write_report
+lazy from lz_operator.children import children
+lazy from lz_operator.children.fuse import fuse_job
+lazy from lz_operator.children.job import training_job
+lazy from lz_operator.run import Chart, Run
 
 DEFAULT_IMAGES = {  # as in the chart
     "image": f"localhost/lz-operator/workloads:{__version__}",
@@ -27,12 +35,6 @@ def render(files: Files, assignments: Assignments = None) -> None:
 
     Example: kubectl lz render run.yaml
     """
-    from lz_api.manifest import load
-    from lz_operator.children import children
-    from lz_operator.children.fuse import fuse_job
-    from lz_operator.children.job import training_job
-    from lz_operator.run import Chart, Run
-
     body = load(files, assignments or []).to_json(only_given=True)
     run = Run.of(body, Chart(DEFAULT_IMAGES))
     job = training_job(run, 1, run.spec.usable_accelerators[0])
@@ -52,8 +54,6 @@ def status(
 
     Example: kubectl lz status nine --watch
     """
-    from lz_cli.cluster import RemoteRun
-
     common.show_status(RemoteRun(name, namespace, context).status, as_json, watch)
 
 
@@ -68,9 +68,6 @@ def report(
 
     Example: kubectl lz report small large --output sizes.html
     """
-    from lz_cli.cluster import RemoteRun
-    from lz_cli.report.page import Subject, write_report
-
     subjects = []
     for run in (RemoteRun(name, namespace, context) for name in names):
         with run.store() as store:
@@ -92,8 +89,6 @@ def logs(
 
     Example: kubectl lz logs nine --role training -f
     """
-    from lz_cli.cluster import RemoteRun
-
     raise typer.Exit(RemoteRun(name, namespace, context).print_logs(role, follow, tail))
 
 
@@ -103,8 +98,6 @@ def suspend(name: Name, namespace: Namespace = None, context: Context = None) ->
 
     Example: kubectl lz suspend nine
     """
-    from lz_cli.cluster import RemoteRun
-
     RemoteRun(name, namespace, context).set_suspended(True)
     print(f"{name} is saving, and will then stop. kubectl lz resume {name} starts it again.")
 
@@ -115,8 +108,6 @@ def resume(name: Name, namespace: Namespace = None, context: Context = None) -> 
 
     Example: kubectl lz resume nine
     """
-    from lz_cli.cluster import RemoteRun
-
     RemoteRun(name, namespace, context).set_suspended(False)
     print(f"{name} is no longer suspended.")
 
@@ -135,8 +126,6 @@ def export(
 
     Example: kubectl lz export nine --weights nine.txt.gz
     """
-    from lz_cli.cluster import RemoteRun
-
     wanted = transfer.Export(weights, generation, sgf, chunks).checked()
     with RemoteRun(name, namespace, context).store() as store:
         wanted.out_of(store)
@@ -150,8 +139,6 @@ def import_games(
 
     Example: kubectl lz import nine games.zip
     """
-    from lz_cli.cluster import RemoteRun
-
     inputs = transfer.listed(sources)
     with RemoteRun(name, namespace, context).store() as store:
         print(transfer.import_games(inputs, store.progress().board_size, store.add_foreign))
@@ -168,9 +155,6 @@ def gtp(
 
     Example: kubectl lz gtp nine --visits 4000
     """
-    from lz_cli import lz
-    from lz_cli.cluster import RemoteRun
-
     with RemoteRun(name, namespace, context).servers() as (addresses, keys):
         servers = [f"--server={address}" for address in addresses]
         lz.app(["gtp", *servers, *[f"--keys={keys}"] * bool(keys), *(flags or [])], prog_name="lz")

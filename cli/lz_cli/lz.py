@@ -5,7 +5,7 @@ import shlex
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,9 +15,17 @@ from lz_cli.common import AsJson, Assignments, Files, ReportTarget, SgfTarget, W
 from lz_cli.estimate.command import estimate
 from lz_cli.gtp import gtp
 from lz_cli.match import match
-
-if TYPE_CHECKING:
-    from lz_api.spec import Manifest
+lazy from lz_api import recipe
+lazy from lz_api.manifest import compose_each, load, validate
+lazy from lz_api.spec import Manifest
+lazy from lz_api.sweep import swept
+lazy from lz_cli.display import LiveProgress, print_status
+lazy from lz_cli.report.page import Subject, write_report
+lazy from lz_workloads.local import run as local
+lazy from lz_workloads.local.bench import measure
+lazy from lz_workloads.local.folder import RunFolder
+lazy from lz_workloads.local.importing import door_of
+lazy from lz_workloads.local.metrics import serve_metrics
 
 app = common.new_app("Train Leela Zero networks on this machine.", completes=True)
 bench = common.new_app("Time a role on this machine.")
@@ -46,8 +54,6 @@ def run(
 
     Example: lz run examples/9x9-cpu.yaml --set stopWhen.duration=1h
     """
-    from lz_api.manifest import compose_each, validate
-
     manifests = list(map(validate, compose_each(files, assignments or [])))
     places = [
         folder if folder and len(manifests) == 1 else (folder or Path("runs")) / each.metadata.name
@@ -56,8 +62,6 @@ def run(
     if len(set(places)) < len(places):
         raise UserError("each of the runs needs a metadata.name of its own")
     if metrics_port:
-        from lz_workloads.local.metrics import serve_metrics
-
         serve_metrics(places, metrics_host, metrics_port)
     for manifest, place in zip(manifests, places, strict=True):
         if not _train(manifest, place, workers):
@@ -66,10 +70,6 @@ def run(
 
 def _train(manifest: Manifest, folder: Path, workers: int | None) -> bool:
     """False if it was stopped before its end."""
-    from lz_cli.display import LiveProgress, print_status
-    from lz_workloads.local import run as local
-    from lz_workloads.local.folder import RunFolder
-
     with closing(LiveProgress()) as display:
         local.run(manifest, folder, display, workers)
     ending = RunFolder(folder).status()
@@ -97,10 +97,6 @@ def config(
 
     Example: lz config run.yaml --set game.boardSize=13
     """
-    from lz_api import recipe
-    from lz_api.manifest import compose_each, validate
-    from lz_api.sweep import swept
-
     documents, printed = compose_each(files, assignments or []), []
     for manifest in (validate(run) for each in documents for run in swept(each, sweeps or [])):
         spec = recipe.resolve(manifest.spec, recipe.defaults_for(manifest.spec))
@@ -114,8 +110,6 @@ def status(folder: Folder, as_json: AsJson = False, watch: Watch = False) -> Non
 
     Example: lz status runs/nine --json
     """
-    from lz_workloads.local.folder import RunFolder
-
     common.show_status(RunFolder(folder).status, as_json, watch)
 
 
@@ -128,9 +122,6 @@ def report(
 
     Example: lz report runs/small runs/large --output sizes.html
     """
-    from lz_cli.report.page import Subject, write_report
-    from lz_workloads.local.folder import RunFolder
-
     runs = map(RunFolder, folders)
     write_report([Subject(str(run.path), run.status(), run.history()) for run in runs], output)
     print(f"Wrote {output}")
@@ -148,8 +139,6 @@ def export(
 
     Example: lz export runs/nine --weights nine.txt.gz --sgf games
     """
-    from lz_workloads.local.folder import RunFolder
-
     transfer.Export(weights, generation, sgf, chunks).checked().out_of(RunFolder(folder))
 
 
@@ -159,9 +148,6 @@ def import_games(folder: Folder, sources: common.Sources) -> None:
 
     Example: lz import runs/nine games.zip
     """
-    from lz_workloads.local.folder import RunFolder
-    from lz_workloads.local.importing import door_of
-
     run, inputs = RunFolder(folder), transfer.listed(sources)
     with door_of(run) as add:
         print(transfer.import_games(inputs, run.identity.game.board_size, add))
@@ -208,11 +194,7 @@ def replay(
 def _bench(
     role: Role, files: list[Path], assignments: list[str] | None, seconds: float, as_json: bool
 ) -> None:
-    from lz_api.manifest import load
-
     manifest = load(files, assignments or [])
-
-    from lz_workloads.local.bench import measure
 
     result = measure(role, manifest, seconds)
     print(json.dumps(result, indent=2)) if as_json else common.print_yaml(result)

@@ -4,16 +4,17 @@ import json
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lz_api import MOST_VISITS, UserError
 from lz_cli.common import AsJson, progress_bar
-
-if TYPE_CHECKING:
-    from lz_api.schema import Json
-    from lz_workloads.evaluation.ledger import Outcome
+lazy from lz_api.schema import Json
+lazy from lz_workloads.evaluation.ledger import Outcome
+lazy from lz_workloads.evaluation.tournament import Tournament
+lazy from lz_workloads.local import match as local
+lazy from lz_workloads.local.machine import Machine
 
 EXIT_INTERRUPTED = 130
 
@@ -57,10 +58,6 @@ def match(
     """
     if sprt and not (len(players) == 2 and -2000 <= sprt[0] < sprt[1] <= 2000):
         raise UserError("--sprt needs two players, and two leads in Elo with the lower first")
-
-    from lz_workloads.evaluation.tournament import Tournament
-    from lz_workloads.local import match as local
-    from lz_workloads.local.machine import Machine
 
     entries = [local.read_entry(player, visits, timeout) for player in players]
     entrants, rules = local.entrants_of(entries), local.rules_for(entries, size, komi)

@@ -1,15 +1,15 @@
 """Export and import, for a run in a folder and for one on a cluster."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lz_api import UserError
 from lz_cli.common import progress_bar
-
-if TYPE_CHECKING:
-    from lz_workloads.replay.export import Source
-    from lz_workloads.replay.importing import Add, Report
-    from lz_workloads.replay.inputs import Input
+lazy from lz_workloads.replay import importing
+lazy from lz_workloads.replay.export import Source, export_weights
+lazy from lz_workloads.replay.export_games import DAMAGED, WRITTEN, export_chunks, export_games
+lazy from lz_workloads.replay.importing import Add, Report
+lazy from lz_workloads.replay.inputs import Input, inputs_at
 
 
 class Export(NamedTuple):
@@ -26,9 +26,6 @@ class Export(NamedTuple):
         return self
 
     def out_of(self, source: Source) -> None:
-        from lz_workloads.replay.export import export_weights
-        from lz_workloads.replay.export_games import DAMAGED, WRITTEN, export_chunks, export_games
-
         if self.weights:
             generation = export_weights(source, self.weights, self.generation)
             untrained = "" if generation else " (untrained in this run)"
@@ -48,13 +45,9 @@ class Export(NamedTuple):
 
 
 def listed(sources: list[str]) -> list[Input]:
-    from lz_workloads.replay.inputs import inputs_at
-
     return [each for source in sources for each in inputs_at(source)]
 
 
 def import_games(inputs: list[Input], size: int, add: Add) -> Report:
-    from lz_workloads.replay import importing
-
     with progress_bar("Importing", sum(each.size for each in inputs), of_bytes=True) as advance:
         return importing.import_games(inputs, size, add, advance)

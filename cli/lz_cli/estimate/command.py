@@ -2,15 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lz_cli.common import AsJson, Assignments, Files
-
-if TYPE_CHECKING:
-    from lz_api.schema import Json
-    from lz_api.spec import Spec
+lazy from lz_api.manifest import load
+lazy from lz_api.pricing import money
+lazy from lz_api.schema import Json
+lazy from lz_api.spec import Spec
+lazy from lz_cli.display import clock, print_table
+lazy from lz_cli.estimate.forecast import forecast, resolved
+lazy from lz_cli.estimate.speeds import Speeds
 
 
 def estimate(
@@ -30,10 +33,6 @@ def estimate(
 
     Example: lz estimate run.yaml --from selfplay.json --from training.json
     """
-    from lz_api.manifest import load
-    from lz_cli.estimate.forecast import forecast, resolved
-    from lz_cli.estimate.speeds import Speeds
-
     given = load(files, assignments or []).spec
     spec = resolved(given)
     result = forecast(spec, bool(given.prices.model_fields_set), Speeds(spec, sources or []))
@@ -44,9 +43,6 @@ def estimate(
 
 
 def _print(spec: Spec, result: Json) -> None:
-    from lz_api.pricing import money
-    from lz_cli.display import clock, print_table
-
     def rates(row: Json) -> list[str]:
         return ["unpriced" if row["unpriced"] else money(row[key]) for key in ("perHour", "perDay")]
 

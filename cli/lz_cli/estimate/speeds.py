@@ -10,6 +10,7 @@ from lz_api import UserError, manifest
 from lz_api.pricing import Holding, Usage
 from lz_api.schema import Json, Record
 from lz_api.spec import Spec
+lazy from lz_workloads.local.folder import RunFolder
 
 Work = Literal["selfplay", "training"]
 Basis = Literal["measured", "scaled", "assumed"]
@@ -151,6 +152,4 @@ class Speeds:
 def _document(path: Path) -> Json:
     if not path.is_dir():
         return manifest.read(path, "benchmark or status")
-    from lz_workloads.local.folder import RunFolder
-
     return RunFolder(path).status()
