@@ -18,7 +18,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --ignore tests/cluster --ignore tests/faults --ignore tests/pages
 
 test-xla: $(XLA)
-	.venv-xla/bin/pytest tests/xla
+	LD_LIBRARY_PATH=$(CURDIR)/.venv-xla/lib .venv-xla/bin/pytest tests/xla
 
 test-faults: $(INSTALLED) $(S3)
 	$(BIN)/pytest tests/faults

@@ -1,13 +1,15 @@
 """Games as SGF."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
-
-from sgfmill import sgf
 
 from lz_api import __version__
 from lz_api.protocol.replay_pb2 import Game
 from lz_workloads.formats.sgf_reading import BLACK, WHITE, SgfGame
+
+with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # about a docstring
+    from sgfmill import sgf
 
 
 def result_text(black_lead: float) -> str:
