@@ -134,3 +134,12 @@ def test_noise_over_any_page_of_the_database_is_survived_or_named(
             print(page, error)
             assert "cannot be rebuilt" in str(error)
     assert survived >= pages - 6  # the schema, the games' root, and the small tables
+
+
+def test_a_damaged_game_that_is_sent_again_is_not_counted_twice(rig, records):
+    with rig.serving() as store:
+        store.add_records(records[:5])
+    change(rig, "UPDATE records SET record = x'ffff' WHERE sequence = 5")
+    with rig.serving() as store:
+        assert store.add_records(records[:6]).added == 1
+        assert (store.progress().games, store.progress().lost_games) == (6, 1)

@@ -27,6 +27,8 @@ CREATE TABLE IF NOT EXISTS records (
     positions INTEGER NOT NULL,
     record    BLOB NOT NULL
 );
+-- Damaged games. One may yet be sent again, and has been counted.
+CREATE TABLE IF NOT EXISTS lost (id BLOB PRIMARY KEY);
 -- When the whole run had so many positions, this shard had so many.
 CREATE TABLE IF NOT EXISTS marks (
     of_the_run INTEGER PRIMARY KEY,
@@ -162,12 +164,14 @@ class Database:
     def add_record(self, record: Record, positions: int, sequence: int | None = None) -> int | None:
         """Its place in the sequence, or None if it was already there."""
         cursor = self._connection.execute(
-            "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)",
-            [sequence, record.id, positions, record.SerializeToString()],
+            "INSERT OR IGNORE INTO records SELECT ?, ?, ?, ? WHERE ? NOT IN lost",
+            [sequence, record.id, positions, record.SerializeToString(), record.id],
         )
         return cursor.lastrowid if cursor.rowcount == 1 else None
 
     def remove_record(self, sequence: int) -> None:
+        its_id = "SELECT id FROM records WHERE sequence = ? AND id IS NOT NULL"
+        self._changes(f"INSERT OR IGNORE INTO lost {its_id}", sequence)
         if not self._changes("DELETE FROM records WHERE sequence = ?", sequence):
             raise Damaged(f"game {sequence} is out of its place")
 
