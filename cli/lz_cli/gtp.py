@@ -13,7 +13,6 @@ from typer import Option
 from lz_api import UserError
 lazy from lz_api import spec
 lazy from lz_api.protocol.keys import Keys
-lazy from lz_api.spec import Game
 lazy from lz_workloads.formats.leela_weights import read_weights
 lazy from lz_workloads.gtp.engine import Engine, Options, Source
 lazy from lz_workloads.gtp.protocol import Session
@@ -116,7 +115,7 @@ def gtp(
 
 def _local(weights: Path | None, folder: Path | None, options: Options) -> tuple[Source, float]:
     if weights:
-        return Source.here(read_weights(weights), options), Game().komi
+        return Source.here(read_weights(weights), options), spec.Game().komi
     stored = RunFolder(folder or Path())
     network = Weights.from_bytes(stored.newest_network()[1])
     return Source.here(network, options), stored.identity.game.komi

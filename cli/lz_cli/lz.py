@@ -194,9 +194,7 @@ def replay(
 def _bench(
     role: Role, files: list[Path], assignments: list[str] | None, seconds: float, as_json: bool
 ) -> None:
-    manifest = load(files, assignments or [])
-
-    result = measure(role, manifest, seconds)
+    result = measure(role, load(files, assignments or []), seconds)
     print(json.dumps(result, indent=2)) if as_json else common.print_yaml(result)
 
 

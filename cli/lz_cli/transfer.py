@@ -8,7 +8,6 @@ from lz_cli.common import progress_bar
 lazy from lz_workloads.replay import importing
 lazy from lz_workloads.replay.export import Source, export_weights
 lazy from lz_workloads.replay.export_games import DAMAGED, WRITTEN, export_chunks, export_games
-lazy from lz_workloads.replay.importing import Add, Report
 lazy from lz_workloads.replay.inputs import Input, inputs_at
 
 
@@ -48,6 +47,6 @@ def listed(sources: list[str]) -> list[Input]:
     return [each for source in sources for each in inputs_at(source)]
 
 
-def import_games(inputs: list[Input], size: int, add: Add) -> Report:
+def import_games(inputs: list[Input], size: int, add: importing.Add) -> importing.Report:
     with progress_bar("Importing", sum(each.size for each in inputs), of_bytes=True) as advance:
         return importing.import_games(inputs, size, add, advance)
